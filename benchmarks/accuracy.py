@@ -1,0 +1,53 @@
+"""Accuracy at defaults, beside the peers."""
+
+import numpy as np
+import peers
+import tables
+from measure import cross_validate, geometric_mean, print_table
+from sklearn.metrics import r2_score
+from sklearn.model_selection import KFold
+
+from projection_pursuit.datasets import make_hwang
+
+
+def unexplained(y, predicted):
+    return 1 - r2_score(y, predicted)
+
+
+def suite(title, sets, runners, folds, error):
+    errors, times = {}, {}
+    for name, load in sets.items():
+        X, y = load()
+        results = {
+            peer: cross_validate(run, X, y, folds) for peer, run in runners.items()
+        }
+        errors[name] = {peer: error(y, result[0]) for peer, result in results.items()}
+        times[name] = {peer: result[1] for peer, result in results.items()}
+    for heading, rows in (title, errors), ("Seconds to fit", times):
+        print_table(heading, rows | {"geometric mean": geometric_mean(rows.values())})
+
+
+def regression(choose):
+    """Unexplained variance on the regression suite and on further tables."""
+    runners, folds = choose(peers.regressors()), KFold(5, shuffle=True, random_state=0)
+    for sets in tables.REGRESSION, tables.MORE_REGRESSION:
+        suite("Mean squared error over variance", sets, runners, folds, unexplained)
+
+
+def hwang(choose):
+    """Median unexplained variance on Hwang's surfaces, over 11 samples."""
+    runners = choose(
+        {"ours": peers.regressors()["ours"], "R ppr": peers.r_ppr(terms=5)}
+    )
+    rows = {}
+    for function in "interaction", "radial", "harmonic", "additive", "complicated":
+        grid, truth = make_hwang(function, 10_000, grid=True)
+        for noise in 0, 0.25:
+            samples = [
+                make_hwang(function, noise=noise, random_state=s) for s in range(11)
+            ]
+            rows[f"{function}, noise {noise}"] = {
+                peer: np.median([unexplained(truth, run(*s, grid)[0]) for s in samples])
+                for peer, run in runners.items()
+            }
+    print_table("Unexplained variance", rows)

@@ -1,0 +1,53 @@
+"""Cross-validation and table printing, shared by the benchmarks."""
+
+import warnings
+from contextlib import contextmanager
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit.datasets import make_ridge_regression
+
+
+@contextmanager
+def fair_conditions():
+    """Run on one thread, with our kernels compiled."""
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        ProjectionPursuitRegressor().fit(*make_ridge_regression())
+        yield
+
+
+def cross_validate(run, X, y, folds):
+    """Return a runner's held-out predictions in row order, and its mean fit time."""
+    splits = list(folds.split(X, y))
+    predicted, seconds = zip(*(run(X[a], y[a], X[b]) for a, b in splits), strict=True)
+    order = np.argsort(np.concatenate([test for _, test in splits]))
+    return np.concatenate(predicted)[order], np.mean(seconds)
+
+
+def geometric_mean(rows):
+    """Average rows, each {column: value}, by column."""
+    rows = list(rows)
+    return {c: np.exp(np.mean([np.log(row[c]) for row in rows])) for c in rows[0]}
+
+
+def print_table(title, rows):
+    """Print {row: {column: value}} as a reStructuredText table."""
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+
+    def text(value):
+        return value if isinstance(value, str) else f"{value:.3g}"
+
+    lines = [["case", *columns]]
+    lines += [
+        [name, *(text(row.get(c, "n/a")) for c in columns)]
+        for name, row in rows.items()
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    rule = ["=" * width for width in widths]
+    print(f"\n{title}\n")
+    for line in rule, lines[0], rule, *lines[1:], rule:
+        print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=True)

@@ -1,0 +1,102 @@
+"""The models that we compare with, each at its defaults."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.linear_model import RidgeCV
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from projection_pursuit import ProjectionPursuitRegressor
+
+R_SCRIPT = """
+a <- commandArgs(TRUE); p <- as.integer(a[2]); terms <- as.integer(a[3])
+read <- function(name) {
+  path <- file.path(a[1], name)
+  readBin(path, "double", file.size(path) / 8)
+}
+X <- matrix(read("X"), ncol = p, byrow = TRUE); y <- read("y")
+invisible(ppr(matrix(rnorm(60), 30), rnorm(30), nterms = 1))
+start <- Sys.time()
+model <- ppr(X, y, nterms = terms, max.terms = max(terms, 5))
+seconds <- as.numeric(Sys.time() - start, units = "secs")
+predicted <- predict(model, matrix(read("new"), ncol = p, byrow = TRUE))
+writeBin(c(seconds, as.numeric(predicted)), file.path(a[1], "out"))
+"""
+
+
+def scaled(model):
+    return make_pipeline(StandardScaler(), model)
+
+
+def mlp(hidden=200):
+    network = MLPRegressor(hidden_layer_sizes=[hidden], max_iter=1000, random_state=0)
+    return scaled(TransformedTargetRegressor(network, transformer=StandardScaler()))
+
+
+def timed(model, method="predict"):
+    """Make a runner: (X, y, X_new) -> (predictions, seconds to fit)."""
+
+    def run(X, y, X_new):
+        start = time.perf_counter()
+        model.fit(X, y)
+        seconds = time.perf_counter() - start
+        return getattr(model, method)(X_new), seconds
+
+    return run
+
+
+def r_ppr(terms=3):
+    """Make a runner for R's ppr, warm and timed inside R."""
+
+    def run(X, y, X_new):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, values in {"X": X, "y": y, "new": X_new}.items():
+                np.asarray(values, dtype=float).tofile(Path(folder, name))
+            script = Path(folder, "fit.R")
+            script.write_text(R_SCRIPT)
+            command = ["Rscript", script, folder, str(X.shape[1]), str(terms)]
+            subprocess.run(command, check=True)
+            seconds, *predicted = np.fromfile(Path(folder, "out"))
+        return np.array(predicted), seconds
+
+    return run
+
+
+def skpp(X, y, X_new):
+    from skpp import ProjectionPursuitRegressor as Peer
+
+    return timed(Peer(r=3, random_state=0))(X, y, X_new)
+
+
+def installed(runners):
+    """Leave out, and name, the peers that are not installed."""
+    present = {"R ppr": shutil.which("Rscript"), "skpp": find_spec("skpp")}
+    for name in runners:
+        if not present.get(name, True):
+            print(f"Skipping {name}: it is not installed.")
+    return {name: run for name, run in runners.items() if present.get(name, True)}
+
+
+def regressors():
+    kernel = ConstantKernel() * Matern(nu=2.5) + WhiteKernel()
+    return {
+        "ours": timed(ProjectionPursuitRegressor(random_state=0)),
+        "ridge": timed(scaled(RidgeCV())),
+        "MLP": timed(mlp()),
+        "boosting": timed(HistGradientBoostingRegressor(random_state=0)),
+        "forest": timed(RandomForestRegressor(random_state=0)),
+        "GP": timed(scaled(GaussianProcessRegressor(kernel, normalize_y=True))),
+        "R ppr": r_ppr(),
+        "skpp": skpp,
+    }

@@ -1,0 +1,42 @@
+"""Reproduce the tables of doc/benchmarks.rst, on one thread."""
+
+import argparse
+
+import accuracy
+import peers
+import speed
+from measure import fair_conditions
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in [
+        accuracy.regression,
+        accuracy.hwang,
+        speed.three_terms,
+        speed.defaults,
+    ]
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="\n".join(f"{name:16}{run.__doc__}" for name, run in BENCHMARKS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", help="benchmarks to run (default: all)")
+    parser.add_argument("--skip", nargs="+", default=[], help="peers to leave out")
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(BENCHMARKS):
+        parser.error(f"unknown benchmarks {sorted(unknown)}; see --help")
+
+    def choose(runners):
+        return peers.installed({k: v for k, v in runners.items() if k not in args.skip})
+
+    with fair_conditions():
+        for name in args.names or BENCHMARKS:
+            BENCHMARKS[name](choose)
+
+
+if __name__ == "__main__":
+    main()

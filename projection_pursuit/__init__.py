@@ -1,0 +1,7 @@
+"""Projection pursuit for scikit-learn: a few directions and a few curves."""
+
+from . import datasets
+from ._regressor import ProjectionPursuitRegressor
+
+__version__ = "0.1.0"
+__all__ = ["ProjectionPursuitRegressor", "datasets"]

@@ -1,0 +1,1 @@
+"""The fitting algorithm, on plain arrays."""

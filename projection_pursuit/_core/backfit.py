@@ -1,0 +1,72 @@
+"""Backfitting: revisit the terms until they settle."""
+
+from itertools import pairwise
+from math import inf
+
+from .problem import Problem
+from .smoothers import Smoother
+from .step import step
+from .terms import Sweep, Terms, regrid
+
+#: Sweeps after each change of the model. Only the last model is swept until it settles.
+QUICK_SWEEPS = 4
+#: The most parameters in one step. More converge in fewer steps, at a cubic cost.
+JOINT_SIZE = 400
+#: A curve that uses this share of its basis is held back by the number of knots.
+SATURATED = 0.75
+
+
+def backfit(
+    problem: Problem,
+    terms: Terms,
+    max_sweeps: int = QUICK_SWEEPS,
+    smoother: Smoother | None = None,
+) -> Terms:
+    """Sweep over the terms up to `max_sweeps` times, and return the best state met."""
+    smoother, history = smoother or terms.smoother, terms.history
+    best, best_score, score, progress = terms, inf, problem.score(terms), inf
+    n_rows = problem.rows.n_rows
+    record = history[-1].best_score if history and history[-1].n_rows == n_rows else inf
+    for sweep in range(max_sweeps):
+        if sweep % QUICK_SWEEPS == 0:
+            terms = regrid(terms, problem.rows, smoother)
+        terms, gain = _sweep(problem, terms)
+        last, score = score, problem.score(terms)
+        progress = max(gain, abs(1 - score / last) / 3)
+        if score < best_score:
+            best, best_score = terms, score
+        record = min(record, score)
+        history += (Sweep(terms.n_terms, n_rows, record),)
+        problem.settings.report(history[-1])
+        if progress < problem.settings.eps_backfit:
+            break
+    return best._replace(history=history, progress=progress)
+
+
+def sharpen(problem: Problem, terms: Terms) -> Terms:
+    """Give the curves more knots for as long as one of them needs them."""
+    while finer := terms.smoother.finer():
+        size = terms.smoother.size
+        if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
+            break
+        sharper = backfit(problem, terms, smoother=finer)
+        if problem.score(sharper) > 0.98 * problem.score(terms):
+            break
+        terms = sharper
+    return terms
+
+
+def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
+    """Step once on each term that the optimisation level frees, many at a time."""
+    level = problem.settings.opt_level
+    if level == "low":
+        return step(problem, terms, slice(terms.n_terms - 1, terms.n_terms))
+    together = max(1, JOINT_SIZE // terms.params.shape[1])
+    n_groups = -(-terms.n_terms // together)
+    total = 0.0
+    for first, last in pairwise(
+        g * terms.n_terms // n_groups for g in range(n_groups + 1)
+    ):
+        terms, gain = step(problem, terms, slice(first, last), turn=level == "high")
+        total += gain
+    return terms, total

@@ -1,0 +1,39 @@
+"""The fitted model, as plain arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array
+from .kernels import evaluate_curves
+
+
+@dataclass(frozen=True)
+class Model:
+    """eta = intercept + sum over terms of loadings * curve(direction @ x).
+
+    A curve is made of polynomial pieces on its grid, is straight from there out to its
+    bounds, and is flat beyond. On the training rows it has mean 0 and variance 1, unless
+    it is flat throughout.
+    """
+
+    intercept: Array  # (outputs,)
+    directions: Array  # (terms, encoded columns), unit rows
+    grids: Array  # (terms, 2), start and span
+    bounds: Array  # (terms, 2), low and high
+    pieces: Array  # (terms, segments, degree + 1)
+    loadings: Array  # (terms, outputs)
+
+    def curves(self, Z: Array) -> tuple[Array, Array]:
+        """Return each curve's value and slope at projections Z (terms, rows)."""
+        held = np.minimum(
+            np.maximum(Z, self.bounds[:, :1]), self.bounds[:, 1:], order="C"
+        )
+        values, slopes = np.empty_like(held), np.empty_like(held)
+        evaluate_curves(held, self.grids, self.pieces, values, slopes)
+        return values, slopes
+
+    def eta(self, X: Array) -> Array:
+        """Predict (outputs, rows) from encoded X (columns, rows)."""
+        values, _ = self.curves(self.directions @ X)
+        return np.dot(self.loadings.T, values) + self.intercept[:, None]

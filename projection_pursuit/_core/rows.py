@@ -1,0 +1,105 @@
+"""Training rows, which the fit reads only through sums over blocks."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+
+#: Rows in a block: few enough that its Jacobian stays in the processor's cache.
+BLOCK_ROWS = 1024
+#: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
+TASK_BLOCKS = 8
+
+Sums = tuple[Any, ...]
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class Block(NamedTuple):
+    """A run of rows: X (columns, rows), Y (outputs, rows) and weights (rows,)."""
+
+    X: Array
+    Y: Array
+    weights: Array
+
+
+def by_column(table: Array) -> Array:
+    """Copy (rows, columns) into the layout of a block: float64 (columns, rows)."""
+    return table.T.astype(np.float64, order="C")
+
+
+def column_ranges(tables: Iterable[Array]) -> tuple[Array, Array]:
+    """Return each column's least and greatest value, over tables (columns, rows)."""
+    ends = np.array([(t.min(axis=1), t.max(axis=1)) for t in tables])
+    return ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+
+
+def add(first: Sums, second: Sums) -> Sums:
+    """Add two tuples of sums."""
+    return tuple(a + b for a, b in zip(first, second, strict=True))
+
+
+class Rows:
+    """Encoded rows in blocks. Rows held elsewhere need only another `reduce`.
+
+    `groups` numbers the columns; those that share a number are shrunk together.
+    """
+
+    def __init__(
+        self, blocks: Sequence[Block], groups: Array, mapper: Mapper = map
+    ) -> None:
+        self.blocks = blocks
+        self.groups = groups
+        self.mapper = mapper
+        self.n_rows = sum(len(block.weights) for block in blocks)
+        self.n = float(sum(block.weights.sum() for block in blocks))
+
+    def reduce(
+        self,
+        measure: Callable[[Block], Sums],
+        combine: Callable[[Sums, Sums], Sums] = add,
+    ) -> Sums:
+        """Combine `measure(block)` over all blocks, in a fixed order."""
+
+        def task(start: int) -> Sums:
+            return reduce(
+                combine, map(measure, self.blocks[start : start + TASK_BLOCKS])
+            )
+
+        if len(self.blocks) <= TASK_BLOCKS:
+            return task(0)
+        return reduce(
+            combine, self.mapper(task, range(0, len(self.blocks), TASK_BLOCKS))
+        )
+
+    @cached_property
+    def moments(self) -> tuple[Array, Array, Array]:
+        """The mean of X, the covariance of X and the mean of Y."""
+
+        def measure(block: Block) -> Sums:
+            rooted = block.X * np.sqrt(block.weights)
+            return block.X @ block.weights, rooted @ rooted.T, block.Y @ block.weights
+
+        mean, square, target_mean = (total / self.n for total in self.reduce(measure))
+        return mean, square - np.outer(mean, mean), target_mean
+
+    def ranges(self, directions: Array) -> tuple[Array, Array]:
+        """Return the least and greatest projection on each of `directions`."""
+
+        def measure(block: Block) -> Sums:
+            Z = directions @ block.X
+            return Z.min(axis=1), Z.max(axis=1)
+
+        def widen(a: Sums, b: Sums) -> Sums:
+            return np.minimum(a[0], b[0]), np.maximum(a[1], b[1])
+
+        low, high = self.reduce(measure, widen)
+        return low, high
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        """The eigenvalues and eigenvectors of the covariance of X."""
+        values, vectors = np.linalg.eigh(self.moments[1])
+        return np.maximum(values, 0.0), vectors

@@ -1,0 +1,70 @@
+"""The columns that the fit works in."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .rows import Block
+
+
+class Span(NamedTuple):
+    """Some encoded columns as they are, then combinations (count, columns) of all."""
+
+    columns: Array
+    combinations: Array
+    groups: Array
+
+    def restrict(self, X: Array) -> Array:
+        """Rewrite encoded X (columns, rows) in the span."""
+        if not len(self.combinations):
+            return X[self.columns]
+        return np.vstack([X[self.columns], self.combinations @ X])
+
+    def expand(self, directions: Array) -> Array:
+        """Rewrite directions in the span as directions in the encoded columns."""
+        expanded = directions[:, len(self.columns) :] @ self.combinations
+        expanded[:, self.columns] += directions[:, : len(self.columns)]
+        return expanded
+
+
+def find_span(blocks: Sequence[Block], varying: Array, n_rows: int) -> Span:
+    """Keep the `varying` columns or, if they outnumber the rows, the rows' own span.
+
+    Nothing outside the rows' span can change a fitted value. It is shrunk as one group,
+    which is ridge regression, and columns that stand out by themselves are kept beside it.
+    """
+    columns = np.flatnonzero(varying)
+    if len(columns) < max(n_rows, 2):
+        columns = columns if len(columns) else np.zeros(1, dtype=int)
+        return Span(columns, np.empty((0, len(varying))), np.arange(len(columns)))
+    X, Y, weights = (np.hstack(parts) for parts in zip(*blocks, strict=True))
+    values, vectors = np.linalg.eigh(X.T @ X)
+    real = values > 1e-10 * values[-1]
+    combinations = (vectors[:, real] / np.sqrt(values[real])).T @ X.T
+    columns = _standing_out(X, Y, weights / weights.sum())
+    groups = np.minimum(np.arange(len(columns) + len(combinations)), len(columns))
+    return Span(columns, combinations, groups)
+
+
+def _standing_out(X: Array, Y: Array, shares: Array) -> Array:
+    """Select columns forward, as far as they explain more than the best of noise."""
+    n_columns, n_rows = X.shape
+    root = np.sqrt(shares)
+    X, residual = X * root, (Y - (Y @ shares)[:, None]) * root
+    price = 2 * np.log(n_columns * len(Y)) + 4
+    chosen: list[int] = []
+    profits = [0.0]
+    while len(chosen) < min(n_rows // 4, np.argmax(profits) + 8):
+        lengths = np.vecdot(X, X) + 1e-6
+        explained = (X @ residual.T) ** 2 / (np.vecdot(residual, residual) + 1e-20)
+        explained = explained.max(axis=1) / lengths
+        best = int(explained.argmax())
+        evidence = -(n_rows - len(chosen) - 2) * np.log1p(-explained[best])
+        profits.append(profits[-1] + evidence - price)
+        chosen.append(best)
+        axis = X[best] / np.sqrt(lengths[best])
+        X -= np.outer(X @ axis, axis)
+        residual -= np.outer(residual @ axis, axis)
+    return np.array(chosen[: np.argmax(profits)], dtype=int)

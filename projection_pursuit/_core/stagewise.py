@@ -1,0 +1,123 @@
+"""The fit: add one term at a time, for as long as it pays."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import exp, inf
+from typing import NamedTuple
+
+import numpy as np
+
+from .backfit import backfit, sharpen
+from .losses import EXACT
+from .problem import Problem
+from .rows import Rows
+from .starts import starts
+from .step import step
+from .terms import Terms
+
+#: The most terms that r="auto" takes.
+MAX_TERMS = 24
+#: The share of the score that a term must remove to be worth reading.
+LEAST_GAIN = 0.01
+SCOUTING_STEPS = 2
+#: Terms grown on each encoding before the best is chosen, and the plain one's head start.
+RACE_TERMS, PLAIN_ADVANTAGE = 2, 1.02
+
+
+class Stage(NamedTuple):
+    """The model at one size, with the problem that it was last fitted to."""
+
+    problem: Problem
+    terms: Terms
+
+
+def begin(problem: Problem) -> list[Stage]:
+    """Return the path that holds only the model without terms."""
+    mean, _, target_mean = problem.rows.moments
+    smoother = problem.settings.smoother
+    none = np.empty((0, smoother.size + len(target_mean) + len(mean)))
+    intercept, relevance = problem.loss.link(target_mean), np.ones(len(mean))
+    terms = Terms(smoother, intercept, relevance, none, none, none, np.empty((0, 2)))
+    return [Stage(problem, problem.measured(terms))]
+
+
+def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
+    """Add terms until two searches in a row have failed to improve the score."""
+    problem, terms = path[-1]
+    failures, limit = 0, min(limit, problem.settings.r or MAX_TERMS)
+    while failures < 2 and terms.n_terms < limit and problem.score(terms) > 100 * EXACT:
+        larger = find_term(problem, terms, thorough=failures > 0 or not terms.n_terms)
+        if larger is None:
+            break
+        larger = sharpen(problem, backfit(problem, larger))
+        if problem.score(larger) < _score_to_beat(problem, terms):
+            terms, failures = larger, 0
+            path = [*path, Stage(problem, terms)]
+        else:
+            failures += 1
+    return path
+
+
+def _score_to_beat(problem: Problem, terms: Terms) -> float:
+    """Return the score below which one more term is kept."""
+    if problem.settings.literal:
+        return problem.score(terms)
+    if terms.n_terms:
+        return (1 - LEAST_GAIN) * problem.score(terms)
+    if 2 * len(terms.relevance) >= problem.rows.n:
+        return inf  # No score tells signal from noise here, so shrinkage alone decides.
+    # The first term must also beat the luck of a search in pure noise.
+    return exp(-6 / problem.rows.n) * problem.score(terms)
+
+
+def find_term(problem: Problem, terms: Terms, *, thorough: bool) -> Terms | None:
+    """Scout from several starts, and follow the best to its minimum."""
+    settings, active = problem.settings, slice(terms.n_terms, terms.n_terms + 1)
+
+    def descend(terms: Terms, max_iter: int) -> Terms:
+        for _ in range(max_iter):
+            terms, gain = step(problem, terms, active)
+            if gain < settings.eps_stage:
+                break
+        return terms
+
+    scouting = min(SCOUTING_STEPS, settings.stage_maxiter)
+    scouts = [descend(s, scouting) for s in starts(problem, terms, thorough=thorough)]
+    if not scouts:
+        return None
+    return descend(min(scouts, key=problem.score), settings.stage_maxiter - scouting)
+
+
+def polish(path: list[Stage]) -> list[Stage]:
+    """Backfit the last model of the path until it settles."""
+    problem, terms = path[-1]
+    if terms.progress < problem.settings.eps_backfit or not terms.n_terms:
+        return path
+    polished = backfit(problem, terms, problem.settings.backfit_maxiter)
+    if problem.score(polished) >= problem.score(terms):
+        polished = terms._replace(history=polished.history, progress=0.0)
+    return [*path[:-1], Stage(problem, polished)]
+
+
+def race(problems: Sequence[Problem]) -> tuple[int, list[Stage]]:
+    """Grow a few terms on each encoding of the same rows, and go on with the best."""
+    paths = [grow(begin(problem), RACE_TERMS) for problem in problems]
+    scores = [problem.score(terms) for *_, (problem, terms) in paths]
+    scores[0] /= PLAIN_ADVANTAGE
+    winner = int(np.argmin(scores))
+    path = paths[winner]
+    return winner, grow(path) if len(path) > RACE_TERMS else path
+
+
+def enlarge(path: list[Stage], rows: Rows, *, search: bool) -> list[Stage]:
+    """Carry the path over to more rows, where more terms and knots may pay."""
+    problem, terms = path[-1]
+    problem = replace(problem, rows=rows)
+    if terms.n_terms:
+        terms = backfit(problem, terms)
+        if search:
+            terms = sharpen(problem, terms)
+        path = [*path[:-1], Stage(problem, terms)]
+    else:
+        path = begin(problem)
+    return grow(path) if search else path

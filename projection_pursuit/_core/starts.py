@@ -1,0 +1,134 @@
+"""Where the search for a new term begins."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .kernels import sum_by_bin
+from .penalties import first_precision
+from .problem import Problem
+from .rows import Block, Sums
+from .terms import Terms, cover
+
+#: Candidates are screened by the residual's means in bins of the projection.
+N_BINS, BIN_REACH = 10, 2.5
+BIN_CENTRES = (2 * np.arange(N_BINS) + 1 - N_BINS) * BIN_REACH / N_BINS
+#: Ridges of the regression directions, from the plain gradient to nearly least squares.
+RIDGES = np.array([1.0, 0.03, 1e-4])
+N_RANDOM = {False: 24, True: 400}
+N_STARTS = 3
+#: Two starts are the same if their projections correlate more than this.
+SAME = 0.9
+
+
+class Screened(NamedTuple):
+    """Candidate directions, with the binned fit of the residual along each."""
+
+    directions: Array  # (candidates, columns)
+    residual: Array  # (candidates, bins, outputs)
+    curvature: Array  # (candidates, bins, 1)
+    gain: Array  # (candidates,)
+
+
+def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]:
+    """Yield `terms` plus one new term, for each of the best distinct candidates."""
+    rng, covariance = problem.settings.rng, problem.rows.moments[1]
+    n_columns = len(covariance)
+    random = rng.standard_normal((N_RANDOM[thorough], n_columns))
+    random[::2] *= rng.random_sample(random[::2].shape) < 3 / n_columns
+    candidates = [
+        *_from_moments(problem, terms),
+        np.eye(n_columns),
+        random * np.sqrt(terms.relevance),
+    ]
+    screened = _screen(problem, terms, np.vstack(candidates))
+    # A fast wave shows only very near its direction, so close in on the leaders.
+    for radius in (0.5, 0.3) if thorough else ():
+        leaders = screened.directions[np.argsort(-screened.gain, kind="stable")[:12]]
+        nearby = leaders.repeat(10, axis=0)
+        nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
+        screened = _screen(problem, terms, np.vstack([leaders, nearby]))
+
+    gain = screened.gain.copy()
+    for _ in range(N_STARTS):
+        if not (gain > 0).any():
+            return
+        best = int(gain.argmax())
+        yield _append(problem, terms, Screened(*(field[best] for field in screened)))
+        overlap = screened.directions @ (covariance @ screened.directions[best])
+        gain[np.abs(overlap) > SAME] = 0
+
+
+def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
+    """Return the directions in which the residual has most slope and most curvature."""
+    rows, n_outputs = problem.rows, len(terms.intercept)
+    values, vectors = rows.spectrum
+    whiten = vectors / np.sqrt(values + 0.05)
+
+    def spread(block: Block) -> Sums:
+        residual = problem.derivatives(terms, block).residual
+        return (residual @ residual.T,)
+
+    def moments(block: Block) -> Sums:
+        residual = problem.derivatives(terms, block).residual
+        return block.X @ residual.T, (block.X * (leading @ residual)) @ block.X.T
+
+    leading = np.ones(1)
+    if n_outputs > 1:
+        leading = np.linalg.eigh(rows.reduce(spread)[0])[1][:, -1]
+    slope, hessian = rows.reduce(moments)
+    if n_outputs > 1:
+        slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
+    sloped = (slope.T @ vectors) / (values + RIDGES[:, None, None])
+    curved = np.linalg.eigh(whiten.T @ hessian @ whiten)[1].T
+    extremes = np.vstack([curved[:2], curved[-2:]])
+    return sloped.reshape(-1, len(values)) @ vectors.T, extremes @ whiten.T
+
+
+def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
+    """Scale `directions` to unit variance, and fit a step function along each."""
+    variance = np.vecdot(directions @ problem.rows.moments[1], directions)
+    usable = variance > 1e-12 * np.vecdot(directions, directions)
+    directions = directions[usable] / np.sqrt(variance[usable])[:, None]
+
+    def measure(block: Block) -> Sums:
+        _, residual, curvature, _ = problem.derivatives(terms, block)
+        columns = np.empty((len(block.weights), len(residual) + 1))
+        columns[:, :-1], columns[:, -1] = residual.T, curvature.sum(axis=0)
+        sums = np.zeros((len(directions), N_BINS, columns.shape[1]))
+        sum_by_bin(directions @ block.X, BIN_REACH, columns, sums)
+        return (sums,)
+
+    (sums,) = problem.rows.reduce(measure)
+    residual, curvature = sums[..., :-1], sums[..., -1:] / len(terms.intercept)
+    curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
+    gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
+    return Screened(directions, residual, curvature, gain)
+
+
+def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
+    """Add a term whose curve follows the bins of one screened candidate."""
+    direction, residual, curvature, gain = start
+    loadings = np.ones(1)
+    if residual.shape[1] > 1:
+        loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
+    smoother = terms.smoother
+    grid = cover(problem.rows, direction[None], smoother)
+    at_nodes = np.interp(
+        grid[0, 0] + grid[0, 1] * smoother.nodes,
+        BIN_CENTRES,
+        residual @ loadings / curvature[:, 0],
+    )
+    fitted = at_nodes @ smoother.from_nodes
+    params = np.concatenate([fitted[1:], loadings, direction])
+    precision = first_precision(problem, terms, direction, gain / curvature.sum())
+    return terms._replace(
+        intercept=terms.intercept + fitted[0] * loadings,
+        params=np.concatenate([terms.params, params[None]]),
+        precision=np.concatenate([terms.precision, precision[None]]),
+        freedom=np.concatenate([terms.freedom, np.zeros((1, len(params)))]),
+        grids=np.concatenate([terms.grids, grid]),
+        damping=0.0,
+    )

@@ -1,0 +1,112 @@
+"""The terms of a model while it is being fitted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .kernels import evaluate_curves
+from .rows import Rows
+from .smoothers import Smoother
+
+
+class Sweep(NamedTuple):
+    """The record of one backfitting sweep."""
+
+    n_terms: int
+    n_rows: int
+    best_score: float  # the best so far on these rows
+
+
+class Terms(NamedTuple):
+    """An immutable state of the fit.
+
+    Each row of `params` is a term's curve coefficients, loadings on the outputs and
+    direction, in that order. `precision` is the prior precision of each parameter, and
+    `freedom` the degrees of freedom that it uses.
+    """
+
+    smoother: Smoother
+    intercept: Array  # (outputs,)
+    relevance: Array  # (columns,), the prior variance of a column's weights
+    params: Array  # (terms, size + outputs + columns)
+    precision: Array
+    freedom: Array
+    grids: Array  # (terms, 2), start and span
+    deviance: float = np.inf
+    dispersion: float = 1.0
+    damping: float = 0.0
+    progress: float = 0.0  # the relative change that the last sweep made
+    history: tuple[Sweep, ...] = ()
+
+    @property
+    def n_terms(self) -> int:
+        return len(self.params)
+
+    @property
+    def curves(self) -> Array:
+        return self.params[:, : self.smoother.size]
+
+    @property
+    def loadings(self) -> Array:
+        return self.params[:, self.smoother.size : -len(self.relevance)]
+
+    @property
+    def directions(self) -> Array:
+        return self.params[:, -len(self.relevance) :]
+
+    @property
+    def dof(self) -> float:
+        """The effective number of parameters."""
+        return len(self.intercept) + float(self.freedom.sum())
+
+    def curves_at(self, Z: Array) -> tuple[Array, Array]:
+        """Return each curve's value and slope at projections Z (terms, rows)."""
+        values, slopes = np.empty_like(Z), np.empty_like(Z)
+        pieces = self.smoother.to_pieces(self.curves)
+        evaluate_curves(Z, self.grids, pieces, values, slopes)
+        return values, slopes
+
+    def eta(self, values: Array) -> Array:
+        """Combine the curves' values into predictions (outputs, rows)."""
+        return np.dot(self.loadings.T, values) + self.intercept[:, None]
+
+    @property
+    def searched_dof(self) -> float:
+        """The part of `dof` that a linear model would not have spent."""
+        if not self.n_terms:
+            return 0.0
+        curve, size = self.params[0, : self.smoother.size], self.smoother.size
+        straight = curve[0] ** 2 / (curve @ curve + 1e-300)
+        return self.dof - len(self.intercept) - straight * self.freedom[0, size:].sum()
+
+
+def cover(rows: Rows, directions: Array, smoother: Smoother) -> Array:
+    """Return grids that cover the rows' projections on `directions`."""
+    low, high = rows.ranges(directions)
+    low, high = np.maximum(low, -smoother.reach), np.minimum(high, smoother.reach)
+    return np.column_stack([low, np.maximum(high - low, 1e-3)])
+
+
+def regrid(terms: Terms, rows: Rows, smoother: Smoother) -> Terms:
+    """Redraw the curves on grids that cover the projections as they are now."""
+    grids = cover(rows, terms.directions, smoother)
+    values, _ = terms.curves_at(grids[:, :1] + grids[:, 1:] * smoother.nodes)
+    fitted = values @ smoother.from_nodes
+    size = terms.smoother.size
+    precision, freedom = terms.precision, terms.freedom
+    if smoother.size > size:
+        slope = (precision[:, size - 1] - precision[:, 0]) / smoother.roughness[
+            size - 1
+        ]
+        curve = precision[:, :1] + slope[:, None] * smoother.roughness
+        precision = np.hstack([curve, precision[:, size:]])
+        freedom = np.insert(freedom, [size] * (smoother.size - size), 0.0, axis=1)
+    return terms._replace(
+        smoother=smoother,
+        intercept=terms.intercept + fitted[:, 0] @ terms.loadings,
+        params=np.hstack([fitted[:, 1:], terms.params[:, size:]]),
+        precision=precision,
+        freedom=freedom,
+        grids=grids,
+    )

@@ -1,0 +1,157 @@
+"""Simulated problems whose true structure is known."""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+
+import numpy as np
+from sklearn.utils import check_random_state, check_scalar
+
+from ._core.arrays import Array
+
+__all__ = ["make_hwang", "make_ridge_regression"]
+
+_RIDGE_CURVES: tuple[Callable[[Array], Array], ...] = (
+    lambda z: np.sin(2 * z),
+    lambda z: z**2 / 2,
+    lambda z: np.tanh(3 * z),
+)
+
+
+def make_ridge_regression(
+    n_samples: int = 500,
+    n_features: int = 12,
+    *,
+    n_terms: int = 3,
+    noise: float = 0.2,
+    return_directions: bool = False,
+    random_state: int | np.random.RandomState | None = None,
+) -> tuple[Array, ...]:
+    """Simulate a sum of curves along random directions.
+
+    The columns are independent standard normals, and with ``z = X @ directions.T``
+    the target is ``sin(2 z1) + z2**2 / 2 + tanh(3 z3)`` plus normal noise.
+
+    Parameters
+    ----------
+    n_samples : int, default=500
+        Number of rows.
+    n_features : int, default=12
+        Number of columns.
+    n_terms : int, default=3
+        Number of terms. Beyond three, the same curves repeat on new directions.
+    noise : float, default=0.2
+        Standard deviation of the noise. It does not affect `X` or the directions,
+        so the same seed with ``noise=0`` gives the noiseless target.
+    return_directions : bool, default=False
+        Whether to return the planted directions too.
+    random_state : int, RandomState or None, default=None
+        Seed. The directions do not depend on `n_samples`.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, n_features)
+        The rows.
+    y : ndarray of shape (n_samples,)
+        The target.
+    directions : ndarray of shape (n_terms, n_features)
+        Unit rows. Only if `return_directions` is true.
+    """
+    check_scalar(n_samples, "n_samples", Integral, min_val=1)
+    check_scalar(n_features, "n_features", Integral, min_val=1)
+    check_scalar(n_terms, "n_terms", Integral, min_val=1)
+    check_scalar(noise, "noise", Real, min_val=0)
+    rng = check_random_state(random_state)
+    directions = rng.standard_normal((n_terms, n_features))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    X = rng.standard_normal((n_samples, n_features))
+    y = noise * rng.standard_normal(n_samples)
+    for j, direction in enumerate(directions):
+        y += _RIDGE_CURVES[j % len(_RIDGE_CURVES)](X @ direction)
+    return (X, y, directions) if return_directions else (X, y)
+
+
+def _interaction(x1: Array, x2: Array) -> Array:
+    return 10.391 * ((x1 - 0.4) * (x2 - 0.6) + 0.36)
+
+
+def _radial(x1: Array, x2: Array) -> Array:
+    s = (x1 - 0.5) ** 2 + (x2 - 0.5) ** 2
+    return 24.234 * s * (0.75 - s)
+
+
+def _harmonic(x1: Array, x2: Array) -> Array:
+    u, v = x1 - 0.5, x2 - 0.5
+    return 42.659 * (0.1 + u * (0.05 + u**4 - 10 * u**2 * v**2 + 5 * v**4))
+
+
+def _additive(x1: Array, x2: Array) -> Array:
+    first = 1.5 * (1 - x1) + np.exp(2 * x1 - 1) * np.sin(3 * np.pi * (x1 - 0.6) ** 2)
+    second = np.exp(3 * (x2 - 0.5)) * np.sin(4 * np.pi * (x2 - 0.9) ** 2)
+    return 1.3356 * (first + second)
+
+
+def _complicated(x1: Array, x2: Array) -> Array:
+    first = np.exp(x1) * np.sin(13 * (x1 - 0.6) ** 2)
+    return 1.9 * (1.35 + first * np.exp(-x2) * np.sin(7 * x2))
+
+
+_HWANG_SURFACES = {
+    "interaction": _interaction,
+    "radial": _radial,
+    "harmonic": _harmonic,
+    "additive": _additive,
+    "complicated": _complicated,
+}
+
+
+def make_hwang(
+    function: str = "interaction",
+    n_samples: int = 225,
+    *,
+    noise: float = 0.0,
+    grid: bool = False,
+    random_state: int | np.random.RandomState | None = None,
+) -> tuple[Array, Array]:
+    """Sample one of five test surfaces on the unit square.
+
+    The surfaces are those of Hwang, Lay, Maechler, Martin and Schimert (1994).
+    Each has a standard deviation of about 1.
+
+    Parameters
+    ----------
+    function : str, default="interaction"
+        "interaction", "radial", "harmonic", "additive" or "complicated".
+    n_samples : int, default=225
+        Number of rows.
+    noise : float, default=0.0
+        Standard deviation of the normal noise. The study used 0 and 0.25.
+    grid : bool, default=False
+        If true, the rows are the cell centres of a square grid, and `n_samples`
+        must be a square. The study tested on 10,000. Otherwise they are uniform.
+    random_state : int, RandomState or None, default=None
+        Seed.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, 2)
+        The rows.
+    y : ndarray of shape (n_samples,)
+        The target.
+    """
+    if function not in _HWANG_SURFACES:
+        raise ValueError(
+            f"function must be one of {list(_HWANG_SURFACES)}, got {function!r}."
+        )
+    check_scalar(n_samples, "n_samples", Integral, min_val=1)
+    check_scalar(noise, "noise", Real, min_val=0)
+    rng = check_random_state(random_state)
+    if grid:
+        side = round(n_samples**0.5)
+        if side**2 != n_samples:
+            raise ValueError(f"n_samples must be a square for a grid, got {n_samples}.")
+        centres = (np.arange(side) + 0.5) / side
+        X = np.column_stack([np.repeat(centres, side), np.tile(centres, side)])
+    else:
+        X = rng.uniform(size=(n_samples, 2))
+    y = _HWANG_SURFACES[function](X[:, 0], X[:, 1])
+    return X, y + noise * rng.standard_normal(n_samples)

@@ -1,0 +1,6 @@
+from hypothesis import settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=20, database=None
+)
+settings.load_profile("quick")

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.interpolate import BSpline, PPoly
+
+from projection_pursuit._core.kernels import evaluate_curves
+from projection_pursuit._core.smoothers import Polyfit, Spline
+
+
+def evaluate(pieces, z, start=0.0, span=1.0):
+    Z = np.tile(z, (len(pieces), 1))
+    values, slopes = np.empty_like(Z), np.empty_like(Z)
+    evaluate_curves(Z, np.tile([start, span], (len(Z), 1)), pieces, values, slopes)
+    return values, slopes
+
+
+def test_pieces_agree_with_scipy_and_go_on_straight():
+    pieces = np.random.default_rng(0).normal(size=(1, 4, 4))
+    reference = PPoly(pieces[0].T[::-1], np.arange(5))
+    z = np.linspace(-2.01, 6, 50)
+    inside = z.clip(0, 4)
+    values, slopes = evaluate(pieces, 3 + 2 * z, start=3.0, span=8.0)
+    assert_allclose(values[0], reference(inside) + reference(inside, 1) * (z - inside))
+    assert_allclose(slopes[0], reference(inside, 1) / 2)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3, 5])
+def test_splines_are_b_splines(degree):
+    smoother, z = Spline(degree, 7), np.linspace(0, 1, 40)
+    knots = np.arange(-degree, 8 + degree) / 7
+    expected = BSpline(knots, smoother.from_local.T, degree)(z).T
+    assert_allclose(evaluate(smoother.pieces, z)[0], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("smoother", [Spline(3, 10), Spline(1, 10), Polyfit(6)])
+def test_slopes_are_orthonormal_and_the_first_is_constant(smoother):
+    slopes = evaluate(smoother.pieces, (np.arange(20_000) + 0.5) / 20_000)[1]
+    assert_allclose(slopes @ slopes.T / 20_000, np.eye(smoother.size), atol=1e-4)
+    assert_allclose(np.abs(slopes[0]), 1)

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from projection_pursuit._core.losses import SquaredError
+from projection_pursuit._core.rows import Block
+from projection_pursuit._core.smoothers import Spline
+from projection_pursuit._core.system import normal_equations
+from projection_pursuit._core.terms import Terms
+
+
+@pytest.mark.parametrize("active", [slice(0, 3), slice(1, 2)])
+@pytest.mark.parametrize(
+    ("loss", "n_outputs"), [(SquaredError(), 1), (SquaredError(), 3)]
+)
+def test_equations_agree_with_a_finite_difference_jacobian(loss, n_outputs, active):
+    rng, smoother = np.random.default_rng(0), Spline(3, 4)
+    Y = rng.dirichlet(np.ones(n_outputs + 1), 60).T[1:]
+    block = Block(rng.normal(size=(4, 60)), Y / Y.sum(axis=0), rng.uniform(0.5, 2, 60))
+    width = smoother.size + n_outputs + 4
+    params, grids = rng.normal(size=(3, width)), np.tile([-1.5, 3.0], (3, 1))
+    terms = Terms(
+        smoother, rng.normal(size=n_outputs), np.ones(4), *[params] * 3, grids
+    )
+    terms.directions[:] /= np.linalg.norm(terms.directions, axis=1, keepdims=True)
+    terms.loadings[:] /= terms.loadings[:, :1]
+
+    def eta(change):
+        moved = terms._replace(params=params.copy())
+        moved.params[active] += change[n_outputs:].reshape(-1, width)
+        if n_outputs == 1:
+            moved.loadings[:] = 1
+        unit = moved.directions / np.linalg.norm(
+            moved.directions, axis=1, keepdims=True
+        )
+        return moved.eta(moved.curves_at(unit @ block.X)[0]) + change[:n_outputs, None]
+
+    nudges = 1e-6 * np.eye(n_outputs + params[active].size)
+    jacobian = np.array([(eta(d) - eta(-d)) / 2e-6 for d in nudges])
+    _, residual, curvature, coupling = loss.derivatives(eta(0 * nudges[0]), *block[1:])
+    expected = np.einsum("aki,ki,bki->ab", jacobian, curvature, jacobian)
+    if coupling is not None:
+        coupled = np.einsum("aki,ki->ai", jacobian, coupling)
+        expected -= coupled @ coupled.T
+
+    tangents = terms.directions[active].copy()
+    _, gradient, gram = normal_equations(block, terms, active, width, tangents, loss)
+    assert_allclose(gradient, np.einsum("aki,ki->a", jacobian, residual), atol=1e-5)
+    assert_allclose(gram, expected, atol=1e-5)
