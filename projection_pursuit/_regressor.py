@@ -48,7 +48,7 @@ class ProjectionPursuitRegressor(
         Most steps in the search for one new term.
     eps_stage : float, default=0.01
         That search ends when a step removes less than this share of the loss.
-    backfit_maxiter : int, default=20
+    backfit_maxiter : int, default=50
         Most sweeps in the last backfitting. Each new term gets up to four before it.
     eps_backfit : float, default=0.003
         Backfitting ends when a sweep changes the loss by less than this share.
@@ -111,7 +111,7 @@ class ProjectionPursuitRegressor(
         opt_level: str = "high",
         stage_maxiter: int = 20,
         eps_stage: float = 1e-2,
-        backfit_maxiter: int = 20,
+        backfit_maxiter: int = 50,
         eps_backfit: float = 3e-3,
         out_dim_weights: str | ArrayLike = "inverse-variance",
         n_jobs: int | None = None,

@@ -1,7 +1,7 @@
 """Backfitting: revisit the terms until they settle."""
 
 from itertools import pairwise
-from math import inf
+from math import inf, sqrt
 
 from .problem import Problem
 from .smoothers import Smoother
@@ -10,10 +10,11 @@ from .terms import Sweep, Terms, regrid
 
 #: Sweeps after each change of the model. Only the last model is swept until it settles.
 QUICK_SWEEPS = 4
-#: The most parameters in one step. More converge in fewer steps, at a cubic cost.
-JOINT_SIZE = 400
+#: Parameters in one step. More converge in fewer steps, but cost their square for each
+#: row, so between these limits that product is held to JOINT_WORK.
+LEAST_JOINT, MOST_JOINT, JOINT_WORK = 120, 400, 6e7
 #: A curve that uses this share of its basis is held back by the number of knots.
-SATURATED = 0.75
+SATURATED = 0.85
 
 
 def backfit(
@@ -61,7 +62,8 @@ def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     level = problem.settings.opt_level
     if level == "low":
         return step(problem, terms, slice(terms.n_terms - 1, terms.n_terms))
-    together = max(1, JOINT_SIZE // terms.params.shape[1])
+    joint_size = min(MOST_JOINT, max(LEAST_JOINT, sqrt(JOINT_WORK / problem.rows.n_rows)))
+    together = max(1, int(joint_size) // terms.params.shape[1])
     n_groups = -(-terms.n_terms // together)
     total = 0.0
     for first, last in pairwise(

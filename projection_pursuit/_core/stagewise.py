@@ -49,9 +49,9 @@ def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
         larger = find_term(problem, terms, thorough=failures > 0 or not terms.n_terms)
         if larger is None:
             break
-        larger = sharpen(problem, backfit(problem, larger))
+        larger = backfit(problem, larger)
         if problem.score(larger) < _score_to_beat(problem, terms):
-            terms, failures = larger, 0
+            terms, failures = sharpen(problem, larger), 0
             path = [*path, Stage(problem, terms)]
         else:
             failures += 1
