@@ -14,7 +14,7 @@ QUICK_SWEEPS = 4
 #: row, so between these limits that product is held to JOINT_WORK.
 LEAST_JOINT, MOST_JOINT, JOINT_WORK = 120, 400, 6e7
 #: A curve that uses this share of its basis is held back by the number of knots.
-SATURATED = 0.85
+SATURATED = 0.75
 
 
 def backfit(
@@ -46,13 +46,15 @@ def backfit(
 
 def sharpen(problem: Problem, terms: Terms) -> Terms:
     """Give the curves more knots for as long as one of them needs them."""
-    while finer := terms.smoother.finer():
+    while (finer := terms.smoother.finer()) and problem.score(
+        terms
+    ) < terms.sharpen_below:
         size = terms.smoother.size
         if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
             break
         sharper = backfit(problem, terms, smoother=finer)
         if problem.score(sharper) > 0.98 * problem.score(terms):
-            break
+            return terms._replace(sharpen_below=problem.score(terms) / 2)
         terms = sharper
     return terms
 
@@ -62,7 +64,9 @@ def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     level = problem.settings.opt_level
     if level == "low":
         return step(problem, terms, slice(terms.n_terms - 1, terms.n_terms))
-    joint_size = min(MOST_JOINT, max(LEAST_JOINT, sqrt(JOINT_WORK / problem.rows.n_rows)))
+    joint_size = min(
+        MOST_JOINT, max(LEAST_JOINT, sqrt(JOINT_WORK / problem.rows.n_rows))
+    )
     together = max(1, int(joint_size) // terms.params.shape[1])
     n_groups = -(-terms.n_terms // together)
     total = 0.0

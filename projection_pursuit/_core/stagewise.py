@@ -116,7 +116,7 @@ def enlarge(path: list[Stage], rows: Rows, *, search: bool) -> list[Stage]:
     if terms.n_terms:
         terms = backfit(problem, terms)
         if search:
-            terms = sharpen(problem, terms)
+            terms = sharpen(problem, terms._replace(sharpen_below=inf))
         path = [*path[:-1], Stage(problem, terms)]
     else:
         path = begin(problem)

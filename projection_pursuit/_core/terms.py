@@ -37,6 +37,7 @@ class Terms(NamedTuple):
     dispersion: float = 1.0
     damping: float = 0.0
     progress: float = 0.0  # the relative change that the last sweep made
+    sharpen_below: float = np.inf  # the score at which more knots are worth a new try
     history: tuple[Sweep, ...] = ()
 
     @property
