@@ -8,16 +8,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
-from sklearn.linear_model import RidgeCV
-from sklearn.neural_network import MLPRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
-from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
 
 R_SCRIPT = """
 a <- commandArgs(TRUE); p <- as.integer(a[2]); terms <- as.integer(a[3])
@@ -100,3 +102,20 @@ def regressors():
         "R ppr": r_ppr(),
         "skpp": skpp,
     }
+
+
+def classifier_models():
+    network = MLPClassifier(hidden_layer_sizes=[200], max_iter=1000, random_state=0)
+    return {
+        "ours": ProjectionPursuitClassifier(random_state=0),
+        "logistic": scaled(LogisticRegression()),
+        "MLP": scaled(network),
+        "SVM": scaled(CalibratedClassifierCV(SVC(), ensemble=False)),
+        "boosting": HistGradientBoostingClassifier(random_state=0),
+        "forest": RandomForestClassifier(random_state=0),
+    }
+
+
+def classifiers():
+    models = classifier_models()
+    return {name: timed(model, "predict_proba") for name, model in models.items()}

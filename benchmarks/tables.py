@@ -87,4 +87,13 @@ MORE_CLASSIFICATION = {
     "spam7": table("DAAG/spam7", "yesno", sample=2000),
     "olive": table("dslabs/olive", "area", ["region"]),
     "SwissLabor": table("AER/SwissLabor", "participation"),
+    "penguins": table("palmerpenguins/penguins", "species", ["island"]),
+    "leaves": table("modeldata/leaf_id_flavia", "species", sample=1000),
+    "alzheimer": table("modeldata/ad_data", "Class"),
+    "scat": table("modeldata/scat", "Species"),
+    "stroke": table("modeldata/ischemic_stroke", "stroke"),
+    "frogs": table("DAAG/frogs", "pres.abs"),
+    "Chile": table("carData/Chile", "vote", sample=1000),
+    "Fishing": table("Ecdat/Fishing", "mode", ["price", "catch"]),
+    "sports": table("DAAG/ais", "sport"),
 }

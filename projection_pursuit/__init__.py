@@ -1,7 +1,8 @@
 """Projection pursuit for scikit-learn: a few directions and a few curves."""
 
 from . import datasets
+from ._classifier import ProjectionPursuitClassifier
 from ._regressor import ProjectionPursuitRegressor
 
 __version__ = "0.1.0"
-__all__ = ["ProjectionPursuitRegressor", "datasets"]
+__all__ = ["ProjectionPursuitClassifier", "ProjectionPursuitRegressor", "datasets"]

@@ -92,6 +92,7 @@ class BaseProjectionPursuit(
         final = trained.stages[-1]
         self._encoding = trained.encoding
         self._stages = [restore(stage.model) for stage in trained.stages]
+        self._link = loss.link
         self._dof = trained.dof
         self._history = trained.history
         self.term_importances_ = _shares(final.term_variances)

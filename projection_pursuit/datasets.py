@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 
 from ._core.arrays import Array
+from ._validation import check_option
 
-__all__ = ["make_hwang", "make_ridge_regression"]
+__all__ = ["make_bearing_sensors", "make_hwang", "make_ridge_regression"]
 
 _RIDGE_CURVES: tuple[Callable[[Array], Array], ...] = (
     lambda z: np.sin(2 * z),
@@ -138,10 +140,7 @@ def make_hwang(
     y : ndarray of shape (n_samples,)
         The target.
     """
-    if function not in _HWANG_SURFACES:
-        raise ValueError(
-            f"function must be one of {list(_HWANG_SURFACES)}, got {function!r}."
-        )
+    check_option(function, "function", _HWANG_SURFACES)
     check_scalar(n_samples, "n_samples", Integral, min_val=1)
     check_scalar(noise, "noise", Real, min_val=0)
     rng = check_random_state(random_state)
@@ -155,3 +154,86 @@ def make_hwang(
         X = rng.uniform(size=(n_samples, 2))
     y = _HWANG_SURFACES[function](X[:, 0], X[:, 1])
     return X, y + noise * rng.standard_normal(n_samples)
+
+
+#: Each sensor's usual reading and spread, its response to the speed, load and weather,
+#: and its weight in the spalling, overheating and lubrication directions.
+_SENSORS = {
+    "shaft_speed_rpm": (1480, 120, (0.9, 0.0, 0.0), (0, 0, 1)),
+    "radial_load_kn": (12, 2, (0.0, 0.9, 0.0), (-1, 0, -1)),
+    "motor_current_a": (38, 4, (0.4, 0.7, 0.0), (0, 0, 0)),
+    "ambient_temp_c": (21, 5, (0.0, 0.0, 0.9), (0, -2, 0)),
+    "housing_temp_c": (58, 7, (0.3, 0.3, 0.5), (0, 3, 0)),
+    "oil_temp_c": (49, 6, (0.3, 0.2, 0.5), (0, 1, -1)),
+    "oil_pressure_bar": (3.2, 0.4, (0.4, 0.0, -0.3), (0, 0, 2)),
+    "vibration_rms_mm_s": (2.8, 0.6, (0.5, 0.3, 0.0), (3, 0, 0)),
+    "vibration_kurtosis": (3.6, 0.4, (0.0, 0.1, 0.0), (2, 0, 0)),
+    "acoustic_db": (74, 4, (0.5, 0.2, 0.0), (1, 0, 0)),
+    "humidity_pct": (50, 9, (0.0, 0.0, -0.5), (0, 0, 0)),
+    "supply_voltage_v": (400, 5, (0.0, -0.2, 0.0), (0, 0, 0)),
+}
+
+
+def make_bearing_sensors(
+    n_samples: int = 400,
+    *,
+    target: str = "life",
+    noise: float = 0.3,
+    as_frame: bool = False,
+    return_directions: bool = False,
+    random_state: int | np.random.RandomState | None = None,
+) -> tuple[Any, ...]:
+    """Simulate twelve sensors on a wearing bearing. No real machine was measured.
+
+    Speed, load and weather move the sensors together. Wear is the sum of three curves:
+    spalling, which grows past a level of vibration; overheating, which saturates; and
+    lubrication, which harms when it is too low or too high. The true model is thus of
+    the kind that this package fits, so it shows how to use it, not how it ranks.
+
+    Parameters
+    ----------
+    n_samples : int, default=400
+        Number of rows.
+    target : {"life", "fault"}, default="life"
+        Remaining life in hours, or 1 for the most worn ninth of the rows and else 0.
+    noise : float, default=0.3
+        Standard deviation of the wear that no sensor sees. The rest has about 1.
+    as_frame : bool, default=False
+        Whether `X` is a pandas DataFrame, with the sensors' names and units.
+    return_directions : bool, default=False
+        Whether to return the planted directions too.
+    random_state : int, RandomState or None, default=None
+        Seed.
+
+    Returns
+    -------
+    X : ndarray or DataFrame of shape (n_samples, 12)
+        The readings.
+    y : ndarray of shape (n_samples,)
+        The target.
+    directions : ndarray of shape (3, 12)
+        Unit rows in standardised units. Only if `return_directions` is true.
+    """
+    check_option(target, "target", ("life", "fault"))
+    check_scalar(n_samples, "n_samples", Integral, min_val=1)
+    check_scalar(noise, "noise", Real, min_val=0)
+    rng = check_random_state(random_state)
+    usual, spread, responses, weights = map(np.array, zip(*_SENSORS.values(), strict=True))
+    own = np.sqrt(1 - np.sum(responses**2, axis=1))
+    mixing = np.vstack([responses.T, np.diag(own)])
+    standardised = rng.standard_normal((n_samples, len(mixing))) @ mixing
+    directions = weights.T / np.linalg.norm(weights, axis=0)[:, None]
+    deviations = np.linalg.norm(mixing @ directions.T, axis=0)
+    spalling, heat, film = (standardised @ directions.T / deviations).T
+    wear = 0.6 * np.logaddexp(0, 2 * spalling) + 0.5 * np.tanh(1.5 * heat) + 0.4 * film**2
+    wear += noise * rng.standard_normal(n_samples)
+    if target == "life":
+        y = 9000 * np.exp(-wear / 3)
+    else:
+        y = (wear > np.quantile(wear, 8 / 9)).astype(int)
+    X = usual + spread * standardised
+    if as_frame:
+        import pandas as pd  # Only this option needs it.
+
+        X = pd.DataFrame(X, columns=list(_SENSORS))
+    return (X, y, directions) if return_directions else (X, y)

@@ -1,8 +1,9 @@
 """Backfitting: revisit the terms until they settle."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import inf, sqrt
 
+from .glide import glide
 from .problem import Problem
 from .smoothers import Smoother
 from .step import step
@@ -15,6 +16,9 @@ QUICK_SWEEPS = 4
 LEAST_JOINT, MOST_JOINT, JOINT_WORK = 120, 400, 6e7
 #: A curve that uses this share of its basis is held back by the number of knots.
 SATURATED = 0.75
+#: The sweeps still to come are trusted to gain this many times what the last one did.
+HOPE = 3.0
+GROUP=60
 
 
 def backfit(
@@ -22,8 +26,12 @@ def backfit(
     terms: Terms,
     max_sweeps: int = QUICK_SWEEPS,
     smoother: Smoother | None = None,
+    goal: float = inf,
 ) -> Terms:
-    """Sweep over the terms up to `max_sweeps` times, and return the best state met."""
+    """Sweep over the terms up to `max_sweeps` times, and return the best state met.
+
+    Sweeps end early if they are too slow to bring the score down to `goal`.
+    """
     smoother, history = smoother or terms.smoother, terms.history
     best, best_score, score, progress = terms, inf, problem.score(terms), inf
     n_rows = problem.rows.n_rows
@@ -39,7 +47,8 @@ def backfit(
         record = min(record, score)
         history += (Sweep(terms.n_terms, n_rows, record),)
         problem.settings.report(history[-1])
-        if progress < problem.settings.eps_backfit:
+        hopeless = score * (1 - HOPE * progress) > goal
+        if hopeless or progress < problem.settings.eps_backfit:
             break
     return best._replace(history=history, progress=progress)
 
@@ -52,8 +61,9 @@ def sharpen(problem: Problem, terms: Terms) -> Terms:
         size = terms.smoother.size
         if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
             break
-        sharper = backfit(problem, terms, smoother=finer)
-        if problem.score(sharper) > 0.98 * problem.score(terms):
+        goal = 0.98 * problem.score(terms)
+        sharper = backfit(problem, terms, smoother=finer, goal=goal)
+        if problem.score(sharper) > goal:
             return terms._replace(sharpen_below=problem.score(terms) / 2)
         terms = sharper
     return terms
@@ -68,11 +78,11 @@ def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
         MOST_JOINT, max(LEAST_JOINT, sqrt(JOINT_WORK / problem.rows.n_rows))
     )
     together = max(1, int(joint_size) // terms.params.shape[1])
+    if together < terms.n_terms:
+        together = max(1, GROUP // terms.params.shape[1])
     n_groups = -(-terms.n_terms // together)
-    total = 0.0
-    for first, last in pairwise(
-        g * terms.n_terms // n_groups for g in range(n_groups + 1)
-    ):
-        terms, gain = step(problem, terms, slice(first, last), turn=level == "high")
-        total += gain
-    return terms, total
+    ends = (g * terms.n_terms // n_groups for g in range(n_groups + 1))
+    groups = list(starmap(slice, pairwise(ends)))
+    if n_groups > 1:
+        return glide(problem, terms, groups, turn=level == "high")
+    return step(problem, terms, groups[0], turn=level == "high")

@@ -5,6 +5,8 @@ beyond it. A grid is (start, span), and a piece holds ascending powers of the po
 within its segment, from 0 to 1.
 """
 
+import numpy as np
+
 from .arrays import Array
 from .jit import kernel
 
@@ -46,13 +48,17 @@ def evaluate_curves(
 
 @kernel
 def fill_local_basis(
-    Z: Array, grids: Array, local_basis: Array, row_scale: Array, out: Array
+    Z: Array, grids: Array, local_basis: Array, scales: Array, out: Array
 ) -> None:
-    """Write the local basis at Z, times `row_scale`, into zeros (terms, basis, rows)."""
+    """Write the local basis at Z into zeros (terms, basis, rows), times `scales`.
+
+    They have one row, or one for each term.
+    """
     order = local_basis.shape[0]
     n_segments = out.shape[1] - order + 1
     for j in range(Z.shape[0]):
         start, density = grids[j, 0], n_segments / grids[j, 1]
+        row_scale = scales[j % len(scales)]
         for i in range(Z.shape[1]):
             segment, t, excess = locate((Z[j, i] - start) * density, n_segments)
             for a in range(order):
@@ -61,20 +67,43 @@ def fill_local_basis(
 
 
 @kernel
-def fill_direction_jacobian(
-    X: Array, Z: Array, slopes: Array, tangents: Array, width: int, out: Array
+def sum_local_basis(
+    Z: Array, grids: Array, local_basis: Array, weights: Array, out: Array
 ) -> None:
-    """Write each curve's derivative in its direction into the end of its rows of `out`.
+    """Add the local basis at Z, times `weights` (terms, rows), into (terms, basis)."""
+    order = local_basis.shape[0]
+    n_segments = out.shape[1] - order + 1
+    for j in range(Z.shape[0]):
+        start, density = grids[j, 0], n_segments / grids[j, 1]
+        # The basis is linear in the powers of t, whose sums are cheaper to keep.
+        powers = np.zeros((n_segments, order))
+        for i in range(Z.shape[1]):
+            segment, t, excess = locate((Z[j, i] - start) * density, n_segments)
+            value, slope = weights[j, i], 0.0
+            for power in range(order):
+                powers[segment, power] += value + slope * excess
+                value, slope = value * t, slope * t + value
+        for segment in range(n_segments):
+            for a in range(order):
+                for power in range(order):
+                    out[j, segment + a] += local_basis[a, power] * powers[segment, power]
 
-    X is (columns, rows), and each term owns `width` rows of `out`. Subtracting z times
-    the tangent gives the derivative with the variance of z held at 1.
+
+@kernel
+def fill_direction_jacobian(
+    X: Array, Z: Array, slopes: Array, tangents: Array, out: Array
+) -> None:
+    """Write each curve's derivative in its direction into the last rows of `out[term]`.
+
+    X is (columns, rows). Subtracting z times the tangent gives the derivative with the
+    variance of z held at 1.
     """
     n_columns, n_rows = X.shape
+    first = out.shape[1] - n_columns
     for j in range(Z.shape[0]):
-        first = (j + 1) * width - n_columns
         for k in range(n_columns):
             tangent = tangents[j, k]
-            row = out[first + k]
+            row = out[j, first + k]
             for i in range(n_rows):
                 row[i] = (X[k, i] - Z[j, i] * tangent) * slopes[j, i]
 

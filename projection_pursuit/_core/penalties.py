@@ -15,8 +15,6 @@ from .terms import Terms
 
 #: The precision that stands for "no shrinkage" yet keeps the equations solvable.
 UNSHRUNK = 1e-6
-#: Pseudo-observations and their variances, for a curve's slope and for its bends.
-CURVE_PRIOR = (1.5, 1.0, 2.5, 0.6)
 #: Pseudo-observations that tie a column to the others, and a term's weight to its column.
 COLUMN_COUNT, TERM_COUNT = 0.6, 5.0
 #: The sampling variance of a direction at which those counts double.
@@ -51,7 +49,7 @@ def learn_penalties(
             terms.smoother.roughness,
             len(terms.intercept),
             (smoothing or 0.0) / terms.dispersion,
-            CURVE_PRIOR,
+            problem.loss.curve_prior,
             precision[active],
         )
     return terms._replace(precision=precision, freedom=freedom, relevance=relevance)

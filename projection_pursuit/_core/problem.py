@@ -1,19 +1,15 @@
 """What is being fitted: rows, loss and settings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from math import exp
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .losses import Derivatives, Loss
+from .losses.base import Tally
 from .rows import Block, Rows
 from .smoothers import Smoother
 from .terms import Sweep, Terms
-
-#: A search fits noise better than its degrees of freedom say. These are the extra
-#: degrees counted for each searched one, in the noise estimate and in the score.
-NOISE_SURCHARGE, SCORE_SURCHARGE = 1.5, 0.4
 
 
 @dataclass(frozen=True)
@@ -47,8 +43,7 @@ class Problem:
 
     def derivatives(self, terms: Terms, block: Block) -> Derivatives:
         """Expand the loss of one block around the predictions of `terms`."""
-        values, _ = terms.curves_at(terms.directions @ block.X)
-        return self.loss.derivatives(terms.eta(values), block.Y, block.weights)
+        return self.loss.derivatives(terms.predict(block.X), block.Y, block.weights)
 
     def measured(self, terms: Terms) -> Terms:
         """Return `terms` with their deviance on these rows."""
@@ -57,21 +52,33 @@ class Problem:
         )
         return terms._replace(deviance=deviance)
 
+    def adapted(self, terms: Terms) -> tuple["Problem", Terms]:
+        """Let the loss take its scale from the errors of `terms`, and measure them anew."""
+        loss = self.loss.adapted(self.rows, lambda b: terms.predict(b.X), terms.dof)
+        if loss is self.loss:
+            return self, terms
+        problem = replace(self, loss=loss)
+        return problem, problem.measured(terms)._replace(progress=np.inf)
+
+    def misfit(self, terms: Terms) -> float:
+        """Return the amount against which a change of the deviance is judged."""
+        return self.loss.misfit(terms.deviance, self.rows.n * len(terms.intercept))
+
     def dispersion(self, terms: Terms) -> float:
         """Estimate the noise variance, which weighs the penalty against the loss."""
-        n, dof = self.rows.n * len(terms.intercept), terms.dof
-        estimate = self.loss.dispersion(terms.deviance, n, dof)
-        estimate *= 1 + NOISE_SURCHARGE * terms.searched_dof / n
+        tally = self._tally(terms)
         # Near interpolation the estimate and the penalties would chase each other.
-        inertia = min(dof / n, 0.9)
+        inertia = min(tally.dof / (tally.n_rows * tally.n_outputs), 0.9)
+        estimate = self.loss.dispersion(tally)
         return float(estimate ** (1 - inertia) * terms.dispersion**inertia)
 
     def score(self, terms: Terms) -> float:
         """Estimate the loss on new rows: the training loss, penalised for freedom."""
-        n = self.rows.n * len(terms.intercept)
+        tally = self._tally(terms)
         if self.settings.literal:
-            return self.loss.score(terms.deviance, n, 0.0)
-        surcharge = SCORE_SURCHARGE * terms.searched_dof + terms.n_terms
-        return self.loss.score(terms.deviance, n, terms.dof) * exp(
-            min(2 * surcharge / n, 9)
-        )
+            tally = tally._replace(dof=0.0, searched_dof=0.0, n_terms=0)
+        return self.loss.score(tally)
+
+    def _tally(self, terms: Terms) -> Tally:
+        sizes = self.rows.n, len(terms.intercept)
+        return Tally(terms.deviance, *sizes, terms.dof, terms.searched_dof, terms.n_terms)

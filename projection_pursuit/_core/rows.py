@@ -75,15 +75,20 @@ class Rows:
         )
 
     @cached_property
-    def moments(self) -> tuple[Array, Array, Array]:
-        """The mean of X, the covariance of X and the mean of Y."""
+    def sample(self) -> Block:
+        """The first rows, which are a fair sample, for what is not a sum."""
+        return Block(*map(np.hstack, zip(*self.blocks[:TASK_BLOCKS], strict=True)))
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The covariance of X."""
 
         def measure(block: Block) -> Sums:
             rooted = block.X * np.sqrt(block.weights)
-            return block.X @ block.weights, rooted @ rooted.T, block.Y @ block.weights
+            return block.X @ block.weights, rooted @ rooted.T
 
-        mean, square, target_mean = (total / self.n for total in self.reduce(measure))
-        return mean, square - np.outer(mean, mean), target_mean
+        mean, square = (total / self.n for total in self.reduce(measure))
+        return square - np.outer(mean, mean)
 
     def ranges(self, directions: Array) -> tuple[Array, Array]:
         """Return the least and greatest projection on each of `directions`."""
@@ -101,5 +106,5 @@ class Rows:
     @cached_property
     def spectrum(self) -> tuple[Array, Array]:
         """The eigenvalues and eigenvectors of the covariance of X."""
-        values, vectors = np.linalg.eigh(self.moments[1])
+        values, vectors = np.linalg.eigh(self.covariance)
         return np.maximum(values, 0.0), vectors

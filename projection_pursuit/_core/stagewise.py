@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import exp, inf
+from itertools import islice
+from math import exp, inf, isclose
 from typing import NamedTuple
 
 import numpy as np
 
 from .backfit import backfit, sharpen
+from .discriminants import discriminant_terms
 from .losses import EXACT
 from .problem import Problem
 from .rows import Rows
@@ -19,7 +21,7 @@ from .terms import Terms
 MAX_TERMS = 24
 #: The share of the score that a term must remove to be worth reading.
 LEAST_GAIN = 0.01
-SCOUTING_STEPS = 2
+SCOUTING_STEPS, MAX_RESCALINGS = 2, 6
 #: Terms grown on each encoding before the best is chosen, and the plain one's head start.
 RACE_TERMS, PLAIN_ADVANTAGE = 2, 1.02
 
@@ -32,13 +34,20 @@ class Stage(NamedTuple):
 
 
 def begin(problem: Problem) -> list[Stage]:
-    """Return the path that holds only the model without terms."""
-    mean, _, target_mean = problem.rows.moments
+    """Return the model without terms, and for many classes their first terms."""
+    intercept, relevance = problem.loss.start(problem.rows), np.ones(len(problem.rows.groups))
     smoother = problem.settings.smoother
-    none = np.empty((0, smoother.size + len(target_mean) + len(mean)))
-    intercept, relevance = problem.loss.link(target_mean), np.ones(len(mean))
+    none = np.empty((0, smoother.size + len(intercept) + len(relevance)))
     terms = Terms(smoother, intercept, relevance, none, none, none, np.empty((0, 2)))
-    return [Stage(problem, problem.measured(terms))]
+    problem, terms = problem.adapted(problem.measured(terms))
+    path = [Stage(problem, terms)]
+    settings = problem.settings
+    if problem.loss.link == "softmax" and settings.opt_level == "high":
+        seeds = list(islice(discriminant_terms(problem, terms), settings.r or MAX_TERMS))
+        if len(seeds) > 1:
+            seeds[-1] = backfit(problem, problem.measured(seeds[-1]), SCOUTING_STEPS)
+            path += [Stage(problem, terms) for terms in seeds]
+    return path
 
 
 def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
@@ -49,10 +58,11 @@ def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
         larger = find_term(problem, terms, thorough=failures > 0 or not terms.n_terms)
         if larger is None:
             break
-        larger = backfit(problem, larger)
-        if problem.score(larger) < _score_to_beat(problem, terms):
-            terms, failures = sharpen(problem, larger), 0
-            path = [*path, Stage(problem, terms)]
+        goal = _score_to_beat(problem, terms)
+        larger = backfit(problem, larger, goal=goal)
+        if problem.score(larger) < goal:
+            problem, terms = problem.adapted(sharpen(problem, larger))
+            path, failures = [*path, Stage(problem, terms)], 0
         else:
             failures += 1
     return path
@@ -89,23 +99,34 @@ def find_term(problem: Problem, terms: Terms, *, thorough: bool) -> Terms | None
 
 
 def polish(path: list[Stage]) -> list[Stage]:
-    """Backfit the last model of the path until it settles."""
+    """Backfit the last model of the path until it, and the loss's scale, settle."""
     problem, terms = path[-1]
-    if terms.progress < problem.settings.eps_backfit or not terms.n_terms:
+    if not terms.n_terms:
         return path
-    polished = backfit(problem, terms, problem.settings.backfit_maxiter)
-    if problem.score(polished) >= problem.score(terms):
-        polished = terms._replace(history=polished.history, progress=0.0)
-    return [*path[:-1], Stage(problem, polished)]
+    for _ in range(MAX_RESCALINGS):
+        if terms.progress >= problem.settings.eps_backfit:
+            polished = backfit(problem, terms, problem.settings.backfit_maxiter)
+            if problem.score(polished) >= problem.score(terms):
+                polished = terms._replace(history=polished.history, progress=0.0)
+            terms = polished
+        rescaled = Stage(*problem.adapted(terms))
+        if isclose(rescaled.problem.score(rescaled.terms), problem.score(terms), rel_tol=0.03):
+            break
+        problem, terms = rescaled
+    return [*path[:-1], Stage(problem, terms)]
 
 
 def race(problems: Sequence[Problem]) -> tuple[int, list[Stage]]:
     """Grow a few terms on each encoding of the same rows, and go on with the best."""
     paths = [grow(begin(problem), RACE_TERMS) for problem in problems]
-    scores = [problem.score(terms) for *_, (problem, terms) in paths]
+    loss = paths[0][-1].problem.loss  # Scores compare only under one scale.
+    judged = [(replace(problem, loss=loss), terms) for *_, (problem, terms) in paths]
+    scores = [problem.score(problem.measured(terms)) for problem, terms in judged]
     scores[0] /= PLAIN_ADVANTAGE
     winner = int(np.argmin(scores))
     path = paths[winner]
+    if len(path) > RACE_TERMS + 1:  # Or the next term would get credit for settling these.
+        path = polish(path)
     return winner, grow(path) if len(path) > RACE_TERMS else path
 
 
@@ -114,6 +135,7 @@ def enlarge(path: list[Stage], rows: Rows, *, search: bool) -> list[Stage]:
     problem, terms = path[-1]
     problem = replace(problem, rows=rows)
     if terms.n_terms:
+        problem, terms = problem.adapted(terms)
         terms = backfit(problem, terms)
         if search:
             terms = sharpen(problem, terms._replace(sharpen_below=inf))

@@ -1,6 +1,7 @@
 """Where the search for a new term begins."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ class Screened(NamedTuple):
 
 def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]:
     """Yield `terms` plus one new term, for each of the best distinct candidates."""
-    rng, covariance = problem.settings.rng, problem.rows.moments[1]
+    rng, covariance = problem.settings.rng, problem.rows.covariance
     n_columns = len(covariance)
     random = rng.standard_normal((N_RANDOM[thorough], n_columns))
     random[::2] *= rng.random_sample(random[::2].shape) < 3 / n_columns
@@ -89,7 +90,7 @@ def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
 
 def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
     """Scale `directions` to unit variance, and fit a step function along each."""
-    variance = np.vecdot(directions @ problem.rows.moments[1], directions)
+    variance = np.vecdot(directions @ problem.rows.covariance, directions)
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
@@ -114,16 +115,25 @@ def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
     loadings = np.ones(1)
     if residual.shape[1] > 1:
         loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
+    steps = residual @ loadings / curvature[:, 0]
+    curve = partial(np.interp, xp=BIN_CENTRES, fp=steps)
+    return append_term(problem, terms, direction, loadings, curve, gain / curvature.sum())
+
+
+def append_term(
+    problem: Problem,
+    terms: Terms,
+    direction: Array,
+    loadings: Array,
+    curve: Callable[[Array], Array],
+    variance: float,
+) -> Terms:
+    """Add a term that follows `curve`, whose values have about this `variance`."""
     smoother = terms.smoother
     grid = cover(problem.rows, direction[None], smoother)
-    at_nodes = np.interp(
-        grid[0, 0] + grid[0, 1] * smoother.nodes,
-        BIN_CENTRES,
-        residual @ loadings / curvature[:, 0],
-    )
-    fitted = at_nodes @ smoother.from_nodes
+    fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
     params = np.concatenate([fitted[1:], loadings, direction])
-    precision = first_precision(problem, terms, direction, gain / curvature.sum())
+    precision = first_precision(problem, terms, direction, variance)
     return terms._replace(
         intercept=terms.intercept + fitted[0] * loadings,
         params=np.concatenate([terms.params, params[None]]),

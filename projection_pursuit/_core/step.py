@@ -7,7 +7,8 @@ from .arrays import Array
 from .jit import kernel
 from .penalties import learn_penalties
 from .problem import Problem
-from .system import normal_equations
+from .rows import Block, Sums
+from .system import Expansion
 from .terms import Terms
 
 MAX_TRIES = 6
@@ -25,31 +26,32 @@ def step(
     penalised loss that the move removed, which is never negative.
     """
     n_outputs, size = len(terms.intercept), terms.smoother.size
-    width = terms.params.shape[1] if turn else size + n_outputs
-    covariance = problem.rows.moments[1]
-    tangents = terms.directions[active] @ covariance
-    deviance, gradient, gram = problem.rows.reduce(
-        lambda block: normal_equations(
-            block, terms, active, width, tangents, problem.loss
-        )
-    )
+    width, covariance = terms.width(turn), problem.rows.covariance
+    tangents = terms.directions @ covariance
+
+    def measure(block: Block) -> Sums:
+        at = Expansion(block, terms, tangents, width, problem.loss)
+        return at.deviance, at.gradient(active), at.gram(active)
+
+    deviance, gradient, gram = problem.rows.reduce(measure)
     terms = terms._replace(deviance=deviance)
 
     dispersion = problem.dispersion(terms)
     ridge = dispersion * terms.precision[active, :width]
-    factor = _factorise(gram, ridge, size, 0.0)
-    inverse = dtrtri(factor, lower=1)[0].T[n_outputs:]
-    freedom = 1 - ridge * np.vecdot(inverse, inverse).reshape(-1, width)
+    root = inverse_root(gram, ridge, size)
+    freedom = used_freedom(root, ridge)
 
-    before = deviance + _penalise(terms.params[active], ridge, size, tangents, gradient)
+    penalty = add_penalty(terms.params[active], ridge, size, tangents[active], gradient)
+    before, whole = deviance + penalty, problem.misfit(terms) + penalty
     damping, gain = terms.damping, 0.0
     for _ in range(MAX_TRIES):
         if damping:
-            factor = _factorise(gram, ridge, size, damping)
-        change = dpotrs(factor, gradient, lower=1)[0]
+            change = dpotrs(_factorise(gram, ridge, size, damping), gradient, lower=1)[0]
+        else:
+            change = root @ (gradient @ root)
         expected = change @ gradient
         params, intercept = terms.params.copy(), terms.intercept + change[:n_outputs]
-        penalty = _move(params[active], change, ridge, size, covariance)
+        penalty = move(params[active], change, ridge, size, covariance, ridge.copy())
         trial = problem.measured(terms._replace(intercept=intercept, params=params))
         if trial.deviance + penalty < before:
             terms, gain = trial, before - trial.deviance - penalty
@@ -58,13 +60,23 @@ def step(
             elif gain < 0.3 * expected:
                 damping = max(2 * damping, LEAST_DAMPING)
             break
-        if expected <= 1e-6 * before:
+        if expected <= 1e-6 * whole:
             break
         damping = max(4 * damping, 3 * LEAST_DAMPING)
     terms = terms._replace(damping=damping if gain else 0.0, dispersion=dispersion)
-    return learn_penalties(
-        problem, terms, active, freedom
-    ), gain / before if gain else 0.0
+    terms = learn_penalties(problem, terms, active, freedom)
+    return terms, gain / whole if gain else 0.0
+
+
+def inverse_root(gram: Array, ridge: Array, size: int) -> Array:
+    """Return the upper triangular R for which R R' inverts the penalised Gram matrix."""
+    return dtrtri(_factorise(gram, ridge, size, 0.0), lower=1, overwrite_c=1)[0].T
+
+
+def used_freedom(root: Array, ridge: Array) -> Array:
+    """Return the degrees of freedom of each parameter that `ridge` shrinks."""
+    own = root[-ridge.size :]
+    return 1 - ridge * np.vecdot(own, own).reshape(ridge.shape)
 
 
 def _factorise(gram: Array, ridge: Array, size: int, damping: float) -> Array:
@@ -101,7 +113,7 @@ def _add_penalties(
 
 
 @kernel
-def _penalise(
+def add_penalty(
     params: Array, ridge: Array, size: int, tangents: Array, gradient: Array
 ) -> float:
     """Return the penalty, and add its pull to the descent `gradient`."""
@@ -116,7 +128,7 @@ def _penalise(
         for k in range(split, width):
             gradient[first + k] -= ridge[j, k] * params[j, k]
             turning += ridge[j, k] * params[j, k] ** 2
-        # `_move` passes the loadings' length on to the curve, and restores the
+        # `move` passes the loadings' length on to the curve, and restores the
         # direction's, so a change in either length pulls as the penalty then would.
         for k in range(size, split if n_outputs > 1 else size):
             gradient[first + k] -= bending * params[j, k]
@@ -127,10 +139,13 @@ def _penalise(
 
 
 @kernel
-def _move(
-    params: Array, change: Array, ridge: Array, size: int, covariance: Array
+def move(
+    params: Array, change: Array, ridge: Array, size: int, covariance: Array, stretch: Array
 ) -> float:
-    """Apply `change`, restore unit loadings and projections, and return the penalty."""
+    """Apply `change`, restore unit loadings and projections, and return the penalty.
+
+    `stretch` receives the factor by which that restoring scaled each parameter.
+    """
     n_terms, width = ridge.shape
     n_outputs = len(change) - n_terms * width
     split, penalty = size + n_outputs, 0.0
@@ -147,8 +162,9 @@ def _move(
                 )
         for k in range(width):
             if size <= k < split:
-                params[j, k] /= np.sqrt(length)
+                stretch[j, k] = 1 / np.sqrt(length)
             else:
-                params[j, k] *= np.sqrt(length if k < size else 1 / variance)
-                penalty += ridge[j, k] * params[j, k] ** 2
+                stretch[j, k] = np.sqrt(length if k < size else 1 / variance)
+                penalty += ridge[j, k] * (params[j, k] * stretch[j, k]) ** 2
+            params[j, k] *= stretch[j, k]
     return penalty

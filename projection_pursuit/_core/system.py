@@ -1,4 +1,4 @@
-"""The Gauss-Newton normal equations of one block of rows.
+"""The gradient and the Gauss-Newton matrix of one block of rows.
 
 The unknowns are the intercepts, then the first `width` parameters of each active term.
 """
@@ -6,81 +6,111 @@ The unknowns are the intercepts, then the first `width` parameters of each activ
 import numpy as np
 
 from .arrays import Array
-from .kernels import fill_direction_jacobian, fill_local_basis
-from .losses import Derivatives, Loss
+from .kernels import fill_direction_jacobian, fill_local_basis, sum_local_basis
+from .losses import Loss
 from .rows import Block
 from .terms import Terms
 
 
-def normal_equations(
-    block: Block, terms: Terms, active: slice, width: int, tangents: Array, loss: Loss
-) -> tuple[float, Array, Array]:
-    """Return the block's deviance, descent gradient and Gram matrix."""
-    Z = terms.directions @ block.X
-    values, slopes = terms.curves_at(Z)
-    derivatives = loss.derivatives(terms.eta(values), block.Y, block.weights)
-    n_outputs, n_rows = block.Y.shape
-    smoother, Z = terms.smoother, Z[active]
-    size = smoother.size
+class Expansion:
+    """The loss of a block around `terms`, whose projections have unit variance.
 
-    # With one output the rows' curvature folds into the Jacobian, and BLAS then
-    # needs only half of a symmetric product.
-    scale = np.sqrt(derivatives.curvature[0]) if n_outputs == 1 else np.ones(n_rows)
-    jacobian = np.empty((n_outputs + len(Z) * width, n_rows))
-    by_term = jacobian[n_outputs:].reshape(len(Z), width, n_rows)
-    local = np.zeros((len(Z), size + 1, n_rows))
-    fill_local_basis(Z, terms.grids[active], smoother.local_basis, scale, local)
-    np.matmul(smoother.from_local, local, out=by_term[:, :size])
-    by_term[:, size : size + n_outputs] = 0.0
-    if width > size + n_outputs:
-        fill_direction_jacobian(
-            block.X, Z, slopes[active] * scale, tangents, width, jacobian[n_outputs:]
-        )
-    if n_outputs == 1:
-        jacobian[0] = scale
-        gradient = jacobian @ (derivatives.residual[0] / scale)
-        return derivatives.deviance, gradient, jacobian @ jacobian.T
-    return derivatives.deviance, *_spread_over_outputs(
-        by_term, values[active], terms.loadings[active], size, derivatives
-    )
-
-
-def _spread_over_outputs(
-    jacobian: Array, values: Array, loadings: Array, size: int, derivatives: Derivatives
-) -> tuple[Array, Array]:
-    """Sum the equations of shared terms, without a Jacobian row for each output.
-
-    A term's own parameters move the outputs along its loadings. The "linear" ones,
-    intercepts and loadings, each move a single output by 1 or by a curve's value.
+    `tangents` (terms, columns) is the covariance of X with each projection.
     """
-    _, residual, curvature, coupling = derivatives
-    n_terms, width, n_rows = jacobian.shape
-    n_outputs = len(residual)
-    features = np.vstack([np.ones(n_rows), values])
-    starts = n_outputs + width * np.arange(n_terms)
-    linear = np.append(0, starts + size)[:, None] + np.arange(n_outputs)
 
-    gram = np.zeros((n_outputs + n_terms * width,) * 2)
-    gradient = np.zeros(len(gram))
-    cross = np.empty((n_terms, width, linear.size))
-    for j, start in enumerate(starts):
-        pull = curvature * loadings[j, :, None]
+    def __init__(
+        self, block: Block, terms: Terms, tangents: Array, width: int, loss: Loss
+    ) -> None:
+        self.X, self.terms, self.tangents, self.width = block.X, terms, tangents, width
+        self.Z = terms.directions @ block.X
+        self.values, self.slopes = terms.curves_at(self.Z)
+        derivatives = loss.derivatives(terms.eta(self.values), block.Y, block.weights)
+        self.deviance, self.residual, self.curvature, self.coupling = derivatives
+
+    def gradient(self, active: slice) -> Array:
+        """Return the direction of steepest descent of half the deviance."""
+        terms, Z, n_outputs = self.terms, self.Z[active], len(self.residual)
+        smoother, size = terms.smoother, terms.smoother.size
+        gradient = np.zeros(n_outputs + len(Z) * self.width)
+        by_term = gradient[n_outputs:].reshape(len(Z), self.width)
+        gradient[:n_outputs] = self.residual.sum(axis=1)
+        along = np.dot(terms.loadings[active], self.residual)
+        local = np.zeros((len(Z), size + 1))
+        sum_local_basis(Z, terms.grids[active], smoother.local_basis, along, local)
+        by_term[:, :size] = local @ smoother.from_local.T
+        if n_outputs > 1:
+            by_term[:, size : size + n_outputs] = self.values[active] @ self.residual.T
+        if self.width > size + n_outputs:
+            along *= self.slopes[active]
+            stretch = np.vecdot(along, Z)[:, None] * self.tangents[active]
+            by_term[:, size + n_outputs :] = along @ self.X.T - stretch
+        return gradient
+
+    def gram(self, active: slice) -> Array:
+        """Return the Gauss-Newton matrix of half the deviance."""
+        if len(self.residual) > 1:
+            return self._shared_gram(active)
+        scale = np.sqrt(self.curvature)
+        jacobian = self._jacobian(active, scale, self.width)
+        jacobian[0] = scale
+        jacobian[1 + self.terms.smoother.size :: self.width] = 0.0  # A lone loading is 1.
+        return jacobian @ jacobian.T
+
+    def _jacobian(self, active: slice, scales: Array, width: int) -> Array:
+        """Return a spare row, then `width` for each term: its curve first, direction last.
+
+        With the root of the rows' curvature as `scales`, BLAS needs only half of a
+        symmetric product. There is one row of them, or one for each term.
+        """
+        smoother, Z = self.terms.smoother, self.Z[active]
+        size, grids = smoother.size, self.terms.grids[active]
+        jacobian = np.empty((1 + len(Z) * width, Z.shape[1]))
+        local = np.zeros((len(Z), size + 1, Z.shape[1]))
+        fill_local_basis(Z, grids, smoother.local_basis, scales, local)
+        by_term = jacobian[1:].reshape(len(Z), width, -1)
+        np.matmul(smoother.from_local, local, out=by_term[:, :size])
+        if self.width > size + len(self.residual):
+            slopes = self.slopes[active] * scales
+            fill_direction_jacobian(self.X, Z, slopes, self.tangents[active], by_term)
+        return jacobian
+
+    def _shared_gram(self, active: slice) -> Array:
+        """Sum the equations of shared terms, without a Jacobian row for each output.
+
+        A term's own parameters move the outputs along its loadings. The "linear" ones,
+        intercepts and loadings, each move a single output by 1 or by a curve's value.
+        """
+        curvature, coupling = self.curvature, self.coupling
+        loadings, size = self.terms.loadings[active], self.terms.smoother.size
+        (n_terms, n_outputs), n_rows = loadings.shape, self.Z.shape[1]
+        pulls = loadings[:, :, None] * curvature
         if coupling is not None:
-            pull -= coupling * (loadings[j] @ coupling)
-        later = jacobian[j:] * (loadings[j:] @ pull)[:, None]
-        own = slice(start, start + width)
-        gram[own, start:] = jacobian[j] @ later.reshape(-1, n_rows).T
-        gram[start:, own] = gram[own, start:].T
-        gradient[own] = jacobian[j] @ (loadings[j] @ residual)
-        cross[j] = jacobian[j] @ (features[:, None] * pull).reshape(-1, n_rows).T
+            pulls -= (loadings @ coupling)[:, None] * coupling
+        overlaps = loadings @ pulls
+        scales = np.sqrt(np.maximum(np.einsum("jji->ji", overlaps), 1e-100), order="C")
+        own = self.width - n_outputs
+        jacobian = self._jacobian(active, scales, own)[1:].reshape(n_terms, own, n_rows)
+        features = np.vstack([np.ones(n_rows), self.values[active]])
 
-    flat = linear.ravel()
-    gram[n_outputs:, flat] += cross.reshape(-1, flat.size)
-    gram[flat, n_outputs:] += cross.reshape(-1, flat.size).T
-    gradient[linear] = features @ residual.T
-    pairs = (features[:, None] * features).reshape(-1, n_rows) @ curvature.T
-    gram[linear[:, None], linear] = pairs.reshape(n_terms + 1, n_terms + 1, n_outputs)
-    if coupling is not None:
-        coupled = (features[:, None] * coupling).reshape(-1, n_rows)
-        gram[flat[:, None], flat] -= coupled @ coupled.T
-    return gradient, gram
+        # Only the upper triangle is filled: own parameters first, then linear ones.
+        split = n_terms * own
+        gram = np.zeros((n_outputs + n_terms * self.width,) * 2)
+        for j, part in enumerate(jacobian):
+            first, last = j * own, (j + 1) * own
+            gram[first:last, first:last] = part @ part.T
+            if last < split:
+                shared = overlaps[j, j + 1 :] / (scales[j] * scales[j + 1 :])
+                later = jacobian[j + 1 :] * shared[:, None]
+                gram[first:last, last:split] = part @ later.reshape(-1, n_rows).T
+            moved = features[:, None] * (pulls[j] / scales[j])
+            gram[first:last, split:] = part @ moved.reshape(-1, n_rows).T
+        linear = split + np.arange(len(gram) - split).reshape(-1, n_outputs)
+        pairs = (features[:, None] * features).reshape(-1, n_rows) @ curvature.T
+        gram[linear[:, None], linear] = pairs.reshape(n_terms + 1, n_terms + 1, -1)
+        if coupling is not None:
+            coupled = (features[:, None] * coupling).reshape(-1, n_rows)
+            gram[split:, split:] -= coupled @ coupled.T
+        gram = np.where(np.tri(len(gram), dtype=bool), gram.T, gram)
+        curves, directions = np.hsplit(np.arange(split).reshape(n_terms, own), [size])
+        order = np.append(linear[0], np.hstack([curves, linear[1:], directions]))
+        return gram[order][:, order]

@@ -61,6 +61,10 @@ class Terms(NamedTuple):
         """The effective number of parameters."""
         return len(self.intercept) + float(self.freedom.sum())
 
+    def width(self, turn: bool) -> int:
+        """Return how many of a term's parameters move, if directions do or do not."""
+        return self.params.shape[1] - (0 if turn else len(self.relevance))
+
     def curves_at(self, Z: Array) -> tuple[Array, Array]:
         """Return each curve's value and slope at projections Z (terms, rows)."""
         values, slopes = np.empty_like(Z), np.empty_like(Z)
@@ -71,6 +75,10 @@ class Terms(NamedTuple):
     def eta(self, values: Array) -> Array:
         """Combine the curves' values into predictions (outputs, rows)."""
         return np.dot(self.loadings.T, values) + self.intercept[:, None]
+
+    def predict(self, X: Array) -> Array:
+        """Return eta (outputs, rows) for X (columns, rows)."""
+        return self.eta(self.curves_at(self.directions @ X)[0])
 
     @property
     def searched_dof(self) -> float:

@@ -1,0 +1,102 @@
+"""Move more terms together than one Gauss-Newton matrix can hold.
+
+Each group of terms keeps its own matrix. Together they precondition L-BFGS, whose passes
+need only the gradient, and which learns how the groups pull on each other.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+
+from .arrays import Array
+from .penalties import learn_penalties
+from .problem import Problem
+from .rows import Block, Sums
+from .step import add_penalty, inverse_root, move, used_freedom
+from .system import Expansion
+from .terms import Terms
+
+#: Gradient passes for each set of matrices.
+MAX_PASSES = 10
+
+
+def glide(
+    problem: Problem, terms: Terms, groups: Sequence[slice], *, turn: bool = True
+) -> tuple[Terms, float]:
+    """Do as `step` does, for all terms."""
+    rows, n_outputs, size = problem.rows, len(terms.intercept), terms.smoother.size
+    width, everything = terms.width(turn), slice(0, terms.n_terms)
+
+    def expand(terms: Terms, groups: Sequence[slice]) -> Sums:
+        tangents = terms.directions @ rows.covariance
+
+        def measure(block: Block) -> Sums:
+            at = Expansion(block, terms, tangents, width, problem.loss)
+            return at.deviance, at.gradient(everything), *map(at.gram, groups)
+
+        return tangents, *rows.reduce(measure)
+
+    tangents, deviance, gradient, *grams = expand(terms, groups)
+    terms = terms._replace(deviance=deviance)
+    dispersion = problem.dispersion(terms)
+    ridge = dispersion * terms.precision[:, :width]
+    roots = [inverse_root(g, ridge[a], size) for g, a in zip(grams, groups, strict=True)]
+    used = [used_freedom(root, ridge[a]) for root, a in zip(roots, groups, strict=True)]
+    penalty = add_penalty(terms.params, ridge, size, tangents, gradient)
+    before, whole = deviance + penalty, problem.misfit(terms) + penalty
+    whitening = _Whitening(roots, n_outputs)
+    first = whitening.pull(gradient)
+    # SciPy's first step has length 1, which this makes half of the groups' own steps.
+    unit = np.linalg.norm(first) / 2
+    best, least = terms, before
+
+    def objective(point: Array) -> tuple[float, Array]:
+        nonlocal best, least
+        if not point.any():
+            return 0.0, -2 * unit / whole * first
+        change, params = whitening.push(unit * point), terms.params.copy()
+        stretch = np.ones((terms.n_terms, width))
+        move(params, change, ridge, size, rows.covariance, stretch)
+        trial = terms._replace(intercept=terms.intercept + change[:n_outputs], params=params)
+        tangents, deviance, gradient = expand(trial, ())
+        loss = deviance + add_penalty(params, ridge, size, tangents, gradient)
+        if loss < least:
+            best, least = trial._replace(deviance=deviance), loss
+        gradient[n_outputs:] *= stretch.ravel()
+        return (loss - before) / whole, -2 * unit / whole * whitening.pull(gradient)
+
+    if unit**2 > 1e-7 * whole:
+        limits = {"maxfun": MAX_PASSES, "ftol": problem.settings.eps_backfit * FTOL, "gtol": 0}
+        minimize(objective, 0 * first, jac=True, method="L-BFGS-B", options=limits)
+    best = best._replace(dispersion=dispersion)
+    best = learn_penalties(problem, best, everything, np.vstack(used))
+    return best, (before - least) / whole if least < before else 0.0
+
+FTOL=0.3
+
+class _Whitening:
+    """Coordinates in which each group's matrix is the identity.
+
+    Every group's root begins with the same columns for the intercepts, kept only once.
+    """
+
+    def __init__(self, roots: Sequence[Array], n_outputs: int) -> None:
+        self.n_outputs = n_outputs
+        self.shared = roots[0][:n_outputs, :n_outputs]
+        self.coupled = np.hstack([root[:n_outputs, n_outputs:] for root in roots])
+        self.own = [root[n_outputs:, n_outputs:] for root in roots]
+        ends = np.cumsum([n_outputs, *map(len, self.own)])
+        self.parts = list(map(slice, ends[:-1], ends[1:]))
+
+    def push(self, point: Array) -> Array:
+        """Return the change of parameters that a point stands for."""
+        first, rest = point[: self.n_outputs], point[self.n_outputs :]
+        own = (root @ point[part] for root, part in zip(self.own, self.parts, strict=True))
+        return np.concatenate([self.shared @ first + self.coupled @ rest, *own])
+
+    def pull(self, gradient: Array) -> Array:
+        """Restate a gradient by the parameters as one by the point."""
+        first = gradient[: self.n_outputs]
+        own = [gradient[part] @ root for root, part in zip(self.own, self.parts, strict=True)]
+        return np.append(first @ self.shared, np.concatenate(own) + first @ self.coupled)

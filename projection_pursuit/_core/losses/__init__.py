@@ -1,0 +1,17 @@
+"""Losses, as the row weights and working residuals of a Gauss-Newton step."""
+
+from .base import EXACT, Derivatives, Loss, SquaredError
+from .classes import Logistic, Softmax
+from .scaled import Huber, Poisson, Quantile
+
+__all__ = [
+    "EXACT",
+    "Derivatives",
+    "Huber",
+    "Logistic",
+    "Loss",
+    "Poisson",
+    "Quantile",
+    "Softmax",
+    "SquaredError",
+]

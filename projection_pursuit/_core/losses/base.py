@@ -1,0 +1,90 @@
+"""What the fit needs of a loss, and the plainest one."""
+
+from collections.abc import Callable
+from math import exp
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ..arrays import Array
+from ..rows import Block, Rows
+
+#: The unexplained share of the variance at which a fit counts as exact.
+EXACT = 1e-14
+#: A search fits noise better than its degrees of freedom say. These are the extra
+#: degrees counted for each searched one, in the noise estimate and in the score.
+NOISE_SURCHARGE, SCORE_SURCHARGE = 1.5, 0.4
+
+
+class Derivatives(NamedTuple):
+    """A loss near the predictions eta, with the rows' weights included.
+
+    Half the deviance has gradient `-residual`, and in each row the Hessian
+    `diag(curvature) - outer(coupling, coupling)`. Arrays are (outputs, rows).
+    """
+
+    deviance: float
+    residual: Array
+    curvature: Array
+    coupling: Array | None = None
+
+
+class Tally(NamedTuple):
+    """How well a model fits its rows, and what it spent on that."""
+
+    deviance: float
+    n_rows: float
+    n_outputs: int
+    dof: float
+    searched_dof: float  # the part of `dof` that a linear model would not have spent
+    n_terms: int
+
+
+class Loss:
+    """A loss. The defaults suit targets of about unit variance and unknown noise."""
+
+    #: The function from the mean of the target to eta.
+    link = "identity"
+    #: Pseudo-observations and their variances, for a curve's slope and for its bends.
+    curve_prior = (1.5, 1.0, 2.5, 0.6)
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        raise NotImplementedError
+
+    def start(self, rows: Rows) -> Array:
+        """Return the best constant eta."""
+        return rows.reduce(lambda block: (block.Y @ block.weights,))[0] / rows.n
+
+    def adapted(self, rows: Rows, eta: Callable[[Block], Array], dof: float) -> Self:
+        """Return the loss with any scale of its own set by the present errors."""
+        return self
+
+    def misfit(self, deviance: float, n: float) -> float:
+        """Restate the deviance of n targets as a sum of squares of their noise."""
+        return deviance
+
+    def dispersion(self, tally: Tally) -> float:
+        """Estimate the noise variance, which weighs the penalty against the loss."""
+        n = tally.n_rows * tally.n_outputs
+        noise = self.misfit(tally.deviance, n) / max(n - tally.dof, 0.02 * n) + EXACT
+        return noise * (1 + NOISE_SURCHARGE * tally.searched_dof / n)
+
+    def score(self, tally: Tally) -> float:
+        """Estimate the loss of a new target, by generalised cross-validation."""
+        n = tally.n_rows * tally.n_outputs
+        spare = max(1 - tally.dof / n, 1e-3)
+        surcharge = SCORE_SURCHARGE * tally.searched_dof + tally.n_terms
+        mean = self.misfit(tally.deviance, n) / n + EXACT
+        return mean / spare**2 * exp(min(2 * surcharge / n, 9))
+
+
+class SquaredError(Loss):
+    """Least squares."""
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        error = Y - eta
+        residual = error * weights
+        curvature = weights[None].repeat(len(Y), axis=0)
+        return Derivatives(float(np.vdot(error, residual)), residual, curvature)

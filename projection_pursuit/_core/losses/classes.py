@@ -1,0 +1,83 @@
+"""Likelihoods of class labels. Y is one row of class numbers."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..rows import Block, Rows, Sums
+from .base import Derivatives, Loss, Tally
+
+#: Rows that are all but certain keep this curvature, so that no step is infinite.
+LEAST_CURVATURE = 1e-9
+#: Extra degrees of freedom that the score counts for each searched one.
+SURCHARGE = 0.2
+
+
+class Softmax(Loss):
+    """Many classes, with one logit for each."""
+
+    link = "softmax"
+    curve_prior = (1.5, 100.0, 2.5, 30.0)
+
+    def __init__(self, n_classes: int) -> None:
+        self.n_classes = n_classes
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        truth = Y[0].astype(np.intp), np.arange(len(weights))
+        shifted = eta - eta.max(axis=0)
+        true_logits = shifted[truth]
+        p = np.exp(shifted, out=shifted)
+        total = p.sum(axis=0)
+        p /= total
+        curvature = p * weights
+        residual = -curvature
+        residual[truth] += weights
+        curvature += LEAST_CURVATURE * weights
+        p *= np.sqrt(weights)
+        deviance = 2 * float(weights @ (np.log(total) - true_logits))
+        return Derivatives(deviance, residual, curvature, p)
+
+    def start(self, rows: Rows) -> Array:
+        """Return the logits of the classes' shares."""
+
+        def count(block: Block) -> Sums:
+            labels = block.Y[0].astype(np.intp)
+            return (np.bincount(labels, block.weights, self.n_classes),)
+
+        # A class can be missing from a sample, or have no weight.
+        logits = np.log(np.maximum(rows.reduce(count)[0], 1e-2))
+        return logits - logits.mean()
+
+    def dispersion(self, tally: Tally) -> float:
+        """Return 1: a probability fixes its own noise."""
+        return 1.0
+
+    def score(self, tally: Tally) -> float:
+        """Estimate the deviance of a new row, as Akaike does."""
+        spent = tally.dof + SURCHARGE * tally.searched_dof + tally.n_terms
+        return (tally.deviance + 2 * spent) / tally.n_rows + 1e-12
+
+
+class Logistic(Softmax):
+    """Two classes, with one logit: that of the second against the first."""
+
+    link = "logit"
+
+    def __init__(self) -> None:
+        super().__init__(2)
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        sign = 2 * Y - 1
+        margin = sign * eta
+        small = np.exp(-np.abs(margin))
+        likelier = 1 / (1 + small)
+        losses = np.log1p(small) - np.minimum(margin, 0)
+        wrong = np.where(margin > 0, small, 1.0) * likelier
+        curvature = (small * likelier**2 + LEAST_CURVATURE) * weights
+        deviance = 2 * float(losses[0] @ weights)
+        return Derivatives(deviance, sign * wrong * weights, curvature)
+
+    def start(self, rows: Rows) -> Array:
+        """Return the logit of the second class's share."""
+        return np.diff(super().start(rows))

@@ -1,0 +1,137 @@
+"""Losses whose deviance says little of the noise, which they measure for themselves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from math import exp, log
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, xlogy
+
+from ..arrays import Array
+from ..rows import Block, Rows, Sums
+from .base import EXACT, Derivatives, Loss
+
+QBAND, QFLOOR, QBASE = 0.8, 0.3, 10
+
+def quantiles(values: Array, weights: Array, level: float) -> Array:
+    """Return the weighted quantile of each row of `values`."""
+    return np.quantile(values, level, axis=1, weights=weights, method="inverted_cdf")
+
+
+def robust_spread(errors: Array, weights: Array) -> Array:
+    """Return each row's median size, as a normal's deviation. Exact zeros do not count."""
+    sizes = np.abs(errors)
+    counted = (sizes > 0) | ~sizes.any(axis=1, keepdims=True)
+    return quantiles(sizes, counted * weights, 0.5) / 0.6745
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaledLoss(Loss):
+    """A loss with the mean deviance and the noise that it had when last adapted.
+
+    The noise is the residuals' mean square over the mean curvature. Wild targets add
+    to the deviance but not to that, and so neither hide a gain nor raise the shrinkage.
+    """
+
+    reference: float = 1.0
+    noise: float = 1.0
+
+    def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
+        """Return the loss with its own scale set by a sample of the errors."""
+        return self
+
+    def adapted(self, rows: Rows, eta: Callable[[Block], Array], dof: float) -> Self:
+        """Return the loss with its scale and noise set by the present errors."""
+        sample = rows.sample
+        errors = sample.Y - eta(sample)
+        loss = self.rescaled(errors, sample.weights, dof / len(errors), rows.n)
+
+        def measure(block: Block) -> Sums:
+            deviance, residual, curvature, _ = loss.derivatives(eta(block), *block[1:])
+            return deviance, np.sum(residual**2 / block.weights), curvature.sum()
+
+        deviance, squares, curvature = rows.reduce(measure)
+        reference = deviance / (rows.n * len(errors)) + EXACT
+        return replace(loss, reference=reference, noise=squares / curvature + EXACT)
+
+    def misfit(self, deviance: float, n: float) -> float:
+        """Follow the deviance's changes, from the level of the noise, but never to 0."""
+        change = log((max(deviance, 0) / n + EXACT) / self.reference)
+        return n * self.noise * exp(min(change * self.reference / self.noise, 30))
+
+
+@dataclass(frozen=True)
+class Huber(ScaledLoss):
+    """Squared error up to a threshold, and absolute error beyond."""
+
+    threshold: Array = field(default_factory=lambda: np.ones((1, 1)))
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        error = Y - eta
+        # This curvature bounds the loss from above, where the true one is 0.
+        share = self.threshold / np.maximum(np.abs(error), self.threshold)
+        curvature = share * weights
+        residual = error * curvature
+        deviance = float(np.vdot(residual, error * (2 - share)))
+        return Derivatives(deviance, residual, curvature)
+
+    def start(self, rows: Rows) -> Array:
+        """Return the median."""
+        return quantiles(rows.sample.Y, rows.sample.weights, 0.5)
+
+    def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
+        """Set the threshold that is 95% efficient on normal noise."""
+        spread = robust_spread(errors, weights) / max(1 - dof / n, 0.1)
+        return replace(self, threshold=1.345 * spread[:, None] + EXACT**0.5)
+
+
+@dataclass(frozen=True)
+class Quantile(ScaledLoss):
+    """The pinball loss, with its corner rounded over a logistic of scale `width`."""
+
+    level: float
+    spread: Array = field(default_factory=lambda: np.ones((1, 1)))
+    width: float = 0.2  # as a share of the spread
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        u = (Y - eta) / (self.spread * self.width)
+        above = expit(u)
+        # Times the spread, the loss has the units of a squared error.
+        losses = np.logaddexp(0, u) + (self.level - 1) * u
+        deviance = 2 * self.width * float(np.sum((self.spread**2 * losses) @ weights))
+        residual = (above + (self.level - 1)) * self.spread * weights
+        # Rows far from the corner lend a step some curvature, or it would overshoot.
+        floor = QFLOOR * self.level * (1 - self.level)
+        curvature = (above * (1 - above) / self.width + floor) * weights
+        return Derivatives(deviance, residual, curvature)
+
+    def start(self, rows: Rows) -> Array:
+        """Return the quantile."""
+        return quantiles(rows.sample.Y, rows.sample.weights, self.level)
+
+    def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
+        """Round the corner so as to push the fit out as far as overfitting pulls it in."""
+        centred = errors - quantiles(errors, weights, 0.5)[:, None]
+        spread = robust_spread(centred, weights)[:, None] + EXACT**0.5
+        return replace(self, spread=spread, width=QBAND * min((dof + QBASE) / n, 0.5) ** 0.5)
+
+
+class Poisson(ScaledLoss):
+    """Counts or rates, with any overdispersion."""
+
+    link = "log"
+
+    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
+        """Expand the loss of targets Y around eta (outputs, rows)."""
+        eta = np.minimum(eta, 200.0)  # A trial step may be wild, and is then refused.
+        mean = np.exp(eta)
+        error = Y - mean
+        deviance = 2 * float(np.sum((xlogy(Y, Y) - Y * eta - error) @ weights))
+        return Derivatives(deviance, error * weights, (mean + EXACT) * weights)
+
+    def start(self, rows: Rows) -> Array:
+        """Return the logarithm of the mean."""
+        return np.log(super().start(rows) + EXACT)

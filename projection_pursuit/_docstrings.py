@@ -1,0 +1,75 @@
+"""The parts of the regressor's and the classifier's docstrings that are the same."""
+
+from inspect import cleandoc
+from typing import TypeVar
+
+Class = TypeVar("Class", bound=type)
+
+_PARTS = {
+    "{model_parameters}": """
+    r : "auto" or int, default="auto"
+        Number of terms. "auto" adds terms while they pay, up to 24. An integer, up to
+        200, gives exactly that many, and those that the data cannot support are flat.
+    fit_type : {"spline", "polyfit"}, default="spline"
+        Whether a curve is a penalised spline or one polynomial.
+    degree : int, default=3
+        Degree of the spline, up to 5, or of the polynomial, up to 12.
+    smoothing : "auto" or float, default="auto"
+        Weight of a curve's roughness against the summed loss. "auto" learns it for
+        each term. 0 turns off all shrinkage, of directions too.
+    opt_level : {"high", "medium", "low"}, default="high"
+        What is refitted after a new term: the earlier curves and directions, the
+        earlier curves only, or nothing.
+    stage_maxiter : int, default=20
+        Most steps in the search for one new term.
+    eps_stage : float, default=0.01
+        That search ends when a step removes less than this share of the loss.
+    backfit_maxiter : int, default=50
+        Most sweeps in the last backfitting. Each new term gets up to four before it.
+    eps_backfit : float, default=0.003
+        Backfitting ends when a sweep changes the loss by less than this share.
+    """,
+    "{run_parameters}": """
+    n_jobs : int or None, default=None
+        Threads for passes over large data; -1 means all cores. The model is the same.
+    random_state : int, RandomState or None, default=None
+        Seed of the random starting directions.
+    verbose : int, default=0
+        1 shows a progress bar.
+    """,
+    "{attributes}": """
+    n_terms_ : int
+        Number of terms, at least 1.
+    directions_ : ndarray of shape (n_terms_, n_encoded_features)
+        Unit directions in standardised units, most important first, each with its
+        largest entry positive.
+    encoded_feature_names_ : ndarray of shape (n_encoded_features,)
+        Names of the columns of `directions_`.
+    term_importances_ : ndarray of shape (n_terms_,)
+        Each term's share of the terms' summed variance; all 0 for a constant model.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the model's mean squared slope, in standardised units.
+    intercept_ : float or ndarray of shape (n_outputs,)
+        The constant part of eta. Terms have mean 0 on the training rows.
+    loss_curve_ : ndarray of shape (n_iter_,)
+        The best penalised loss so far, after each sweep: an estimate of the loss on
+        new rows, as a deviance. A numeric target is first scaled to about unit
+        variance. Large data is taken in growing samples, and the curve starts afresh
+        with each.
+    n_iter_ : int
+        Number of backfitting sweeps that led to the model.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if all were strings.
+    """,
+}
+
+
+def shared_docs(cls: Class) -> Class:
+    """Fill the placeholders in the docstring of `cls`."""
+    text = cleandoc(cls.__doc__ or "")
+    for placeholder, part in _PARTS.items():
+        text = text.replace(placeholder, cleandoc(part).rstrip())
+    cls.__doc__ = text
+    return cls

@@ -1,0 +1,72 @@
+"""Regression targets, in the units that the fit works in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._core.arrays import Array
+from ._core.losses import Huber, Loss, Quantile
+from ._core.losses.scaled import quantiles, robust_spread
+from ._core.model import Model
+from ._core.rows import Block, column_ranges
+from ._encoding import mean_and_deviation
+from ._validation import check_option, check_weights
+
+#: Further out than this many units a target pulls no harder on a robust loss, and
+#: would only drown the digits of its sum.
+FARTHEST = 1e7
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """The fit sees `(y - centre) / unit`. A constant output has unit 0."""
+
+    centre: Array
+    unit: Array
+    link: str
+
+    def apply(self, Y: Array) -> Array:
+        """Scale targets (outputs, rows)."""
+        divisor = np.where(self.unit > 0, self.unit, np.inf)
+        scaled = (Y - self.centre[:, None]) / divisor[:, None]
+        return scaled.clip(-FARTHEST, FARTHEST)
+
+    def restore(self, model: Model) -> Model:
+        """Rewrite a model of the scaled targets in the targets' own units."""
+        if self.link == "log":
+            return replace(model, intercept=model.intercept + np.log(self.unit))
+        intercept = self.centre + self.unit * model.intercept
+        return replace(model, intercept=intercept, loadings=self.unit * model.loadings)
+
+
+def target_scale(
+    blocks: list[Block], loss: Loss, out_dim_weights: str | ArrayLike
+) -> TargetScale:
+    """Find the units in which a constant model has a loss of about 1."""
+    ranges = column_ranges(block.Y for block in blocks)
+    centre, size = mean_and_deviation(blocks, lambda block: block.Y, *ranges)
+    if loss.link == "log":
+        # This deviance is linear in the unit, and about the variance over the mean.
+        mean = np.where(centre > 0, centre, 1.0)
+        root = np.where(size > 0, size, mean) / np.sqrt(mean)
+        return TargetScale(0 * mean, _units(root, out_dim_weights) ** 2, loss.link)
+    if isinstance(loss, Huber | Quantile):
+        _, Y, weights = blocks[0]
+        centre = quantiles(Y, weights, 0.5)
+        spread = robust_spread(Y - centre[:, None], weights)
+        size = np.where((spread > 0) & (size > 0), spread, size)
+    return TargetScale(centre, _units(size, out_dim_weights), loss.link)
+
+
+def _units(deviation: Array, weights: str | ArrayLike) -> Array:
+    """Return the unit of each output in which all errors count the same."""
+    if isinstance(weights, str):
+        check_option(weights, "out_dim_weights", ("inverse-variance", "uniform"))
+        if weights == "inverse-variance":
+            return deviation
+        weights = np.ones(len(deviation))
+    sizes = deviation * check_weights(weights, "out_dim_weights", len(deviation)) ** 0.5
+    # An output of weight 0 has no say in the terms, but still gets its loadings.
+    sizes = np.maximum(sizes / (sizes.max() or 1.0), 1e-5)
+    return deviation / sizes * np.sqrt(np.mean(sizes**2))
