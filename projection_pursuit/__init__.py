@@ -2,6 +2,7 @@
 
 from . import datasets
 from ._regressor import ProjectionPursuitRegressor
+from ._transformer import ProjectionPursuitTransformer
 
 __version__ = "0.1.0"
-__all__ = ["ProjectionPursuitRegressor", "datasets"]
+__all__ = ["ProjectionPursuitRegressor", "ProjectionPursuitTransformer", "datasets"]

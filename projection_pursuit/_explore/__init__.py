@@ -1,0 +1,1 @@
+"""The search for interesting views of a table, on plain arrays."""

@@ -1,0 +1,70 @@
+"""Fisher's ratio of between-class to within-class variance."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.linalg import eigh
+
+from .._core.arrays import Array
+from .index import Index
+from .sample import Sample
+
+
+class Fisher(Index):
+    """Between-class variance over shrunk within-class variance."""
+
+    supervised = True
+    shrinks = True
+    # Its start is the summit.
+    candidates_per_start = 0
+
+    def __init__(self) -> None:
+        self._withins: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
+
+    def values(self, directions: Array, sample: Sample) -> Array:
+        """Score `directions`."""
+        return self.values_and_gradients(directions, sample)[0]
+
+    def values_and_gradients(
+        self, directions: Array, sample: Sample
+    ) -> tuple[Array, Array]:
+        """Score `directions`, and differentiate the scores by them."""
+        between, within = directions @ sample.between, directions @ self._within(sample)
+        spreads = np.vecdot(within, directions)
+        values = np.vecdot(between, directions) / spreads
+        return values, 2 * (between - values[:, None] * within) / spreads[:, None]
+
+    def starts(self, basis: Array, sample: Sample) -> Array:
+        """Solve the generalised eigenproblem within `basis`."""
+        pair = (basis @ m @ basis.T for m in (sample.between, self._within(sample)))
+        return eigh(*pair)[1].T[-1:]
+
+    def constraints(self, earlier: Array, sample: Sample) -> Array:
+        """Keep projections uncorrelated for as long as that can separate the classes.
+
+        After one fewer than there are classes, no uncorrelated projection has any spread
+        between classes. Directions are then orthogonal in the standardised columns.
+        """
+        if len(earlier) < np.count_nonzero(sample.class_sizes) - 1:
+            return super().constraints(earlier, sample)
+        return earlier / sample.variances
+
+    def _within(self, sample: Sample) -> Array:
+        if sample not in self._withins:
+            self._withins[sample] = _shrunk_within(sample)
+        return self._withins[sample]
+
+
+def _shrunk_within(sample: Sample) -> Array:
+    """Shrink the within-class covariance towards a sphere in standardised units."""
+    within = sample.covariance - sample.between
+    standardised = within * np.sqrt(np.outer(sample.variances, sample.variances))
+    d = len(within)
+    dof = max(sample.n - np.count_nonzero(sample.class_sizes), 1)
+    trace, squares = np.trace(standardised), np.sum(standardised**2)
+    # The oracle approximating share alone still blurs collinear columns when rows are
+    # plentiful, so it fades with the dimensions per row.
+    oracle = (squares + trace**2) / ((dof + 1) * max(squares - trace**2 / d, 1e-300))
+    shrinkage = min(oracle, 1.0) * min(d / dof, 1.0)
+    sphere = np.diag(trace / d / sample.variances)
+    return (1 - shrinkage) * within + shrinkage * sphere

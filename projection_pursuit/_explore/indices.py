@@ -1,0 +1,27 @@
+"""The indices by name."""
+
+from .densities import Entropy, KullbackLeibler
+from .fisher import Fisher
+from .index import Index
+from .moments import (
+    CentralMass,
+    Holes,
+    Kurtosis,
+    Legendre,
+    MinKurtosis,
+    Negentropy,
+    Skewness,
+)
+
+INDICES: dict[str, type[Index]] = {
+    "negentropy": Negentropy,
+    "entropy": Entropy,
+    "kurtosis": Kurtosis,
+    "min_kurtosis": MinKurtosis,
+    "skewness": Skewness,
+    "legendre": Legendre,
+    "holes": Holes,
+    "central_mass": CentralMass,
+    "fisher": Fisher,
+    "kl": KullbackLeibler,
+}

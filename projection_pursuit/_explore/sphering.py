@@ -1,0 +1,46 @@
+"""From standardised columns to uncorrelated dimensions of unit variance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core.arrays import Array
+
+#: Dimensions with less than this share of the largest variance are rounding errors.
+RANK_TOLERANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Sphering:
+    """Principal `axes` (dimensions, columns), and the `variances` along them."""
+
+    axes: Array
+    variances: Array
+
+    @property
+    def matrix(self) -> Array:
+        """The map from standardised columns to sphered dimensions."""
+        return self.axes / np.sqrt(self.variances)[:, None]
+
+    def to_columns(self, directions: Array) -> Array:
+        """Rewrite sphered directions as unit directions in the standardised columns."""
+        return unit(directions @ self.matrix)
+
+    def from_columns(self, directions: Array) -> Array:
+        """Rewrite directions in the standardised columns as unit sphered directions."""
+        return unit(directions @ self.axes.T * np.sqrt(self.variances))
+
+
+def find_sphering(X: Array, most: int) -> Sphering:
+    """Keep at `most` the leading principal axes of standardised X (columns, rows)."""
+    wide = len(X) > X.shape[1]
+    gram = X.T @ X if wide else X @ X.T
+    squares, vectors = np.linalg.eigh(gram)
+    kept = np.flatnonzero(squares > RANK_TOLERANCE * squares[-1])[::-1][:most]
+    axes = unit(vectors[:, kept].T @ X.T) if wide else vectors[:, kept].T
+    return Sphering(axes * X.any(axis=1), squares[kept] / X.shape[1])
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each row to length 1."""
+    return vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None]
