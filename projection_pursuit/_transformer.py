@@ -24,7 +24,6 @@ from sklearn.utils.validation import (
 )
 from tqdm.auto import tqdm
 
-from ._base import FLOATS, BaseProjectionPursuit
 from ._core.arrays import Array
 from ._core.canonical import canonical_blocks
 from ._core.rows import by_column, column_ranges
@@ -38,6 +37,8 @@ from ._explore.search import Search
 from ._explore.views import loadings, signed, sphere
 from ._threads import threads
 from ._validation import check_number, check_option
+
+FLOATS = [np.float64, np.float32]
 
 
 class ProjectionPursuitTransformer(
@@ -226,7 +227,13 @@ class ProjectionPursuitTransformer(
         check_is_fitted(self)
         return self._projection.directions
 
-    encoded_feature_names_ = BaseProjectionPursuit.encoded_feature_names_
+    @property
+    def encoded_feature_names_(self) -> Array:
+        """The names of the columns of `directions_`, which are the input columns."""
+        check_is_fitted(self)
+        if hasattr(self, "feature_names_in_"):
+            return self.feature_names_in_.copy()
+        return np.array([f"x{k}" for k in range(self.n_features_in_)], dtype=object)
 
     @property
     def _n_features_out(self) -> int:
