@@ -25,11 +25,12 @@ class Entropy(Index):
     def measure(self, z: Array, sample: Sample) -> tuple[Array, Array]:
         """Return the values and slopes."""
         width = max(self.FINEST, 1.6 / np.sqrt(sample.n))
-        masses = _masses(z, width, sample.labels, 1)
+        one_class = np.zeros_like(sample.labels)
+        masses = _masses(z, width, one_class, 1)
         logs = _log(masses)
         normal = 0.5 * np.log(2 * np.pi * np.e * (1 + width**2 / 3))
         values = normal + (masses * logs).sum(axis=(1, 2)) - np.log(width)
-        return values, _slopes(z, width, sample.labels, logs)
+        return values, _slopes(z, width, one_class, logs)
 
 
 class KullbackLeibler(Index):
