@@ -60,11 +60,11 @@ def _shrunk_within(sample: Sample) -> Array:
     within = sample.covariance - sample.between
     standardised = within * np.sqrt(np.outer(sample.variances, sample.variances))
     d = len(within)
-    dof = max(sample.n - np.count_nonzero(sample.class_sizes), 1)
+    dof = max(sample.n - int(np.count_nonzero(sample.class_sizes)), 1)
     trace, squares = np.trace(standardised), np.sum(standardised**2)
     # The oracle approximating share alone still blurs collinear columns when rows are
-    # plentiful, so it fades with the dimensions per row.
+    # plentiful, so it fades with the square of the dimensions per row.
     oracle = (squares + trace**2) / ((dof + 1) * max(squares - trace**2 / d, 1e-300))
-    shrinkage = min(oracle, 1.0) * min(d / dof, 1.0)
+    shrinkage = min(oracle, 1.0) * min(d / dof, 1.0) ** 2
     sphere = np.diag(trace / d / sample.variances)
     return (1 - shrinkage) * within + shrinkage * sphere
