@@ -74,14 +74,19 @@ def _slopes(z: Array, width: float, labels: Array, by_mass: Array) -> Array:
 
 
 @kernel
+def _locate(position: float) -> tuple[int, float, float]:
+    """Return the bin below `position`, and the distances to it and to the next."""
+    below = int(position)
+    return below, position - below, below + 1 - position
+
+
+@kernel
 def _count(z: Array, width: float, labels: Array, counts: Array) -> None:
     centre, gain = counts.shape[2] // 2, 1 / width
     for j in range(len(z)):
         for i in range(z.shape[1]):
-            position = z[j, i] * gain + centre
-            k, c = int(position), labels[i]
-            t = position - k
-            s = 1 - t
+            k, t, s = _locate(z[j, i] * gain + centre)
+            c = labels[i]
             counts[j, c, k - 1] += s * s * s * (1 / 6)
             counts[j, c, k] += 2 / 3 - t * t * (1 - t / 2)
             counts[j, c, k + 1] += 2 / 3 - s * s * (1 - s / 2)
@@ -95,10 +100,8 @@ def _differentiate(
     centre, gain = by_mass.shape[2] // 2, 1 / width
     for j in range(len(z)):
         for i in range(z.shape[1]):
-            position = z[j, i] * gain + centre
-            k, c = int(position), labels[i]
-            t = position - k
-            s = 1 - t
+            k, t, s = _locate(z[j, i] * gain + centre)
+            c = labels[i]
             slopes[j, i] = gain * (
                 (by_mass[j, c, k + 2] * t * t - by_mass[j, c, k - 1] * s * s) / 2
                 + by_mass[j, c, k + 1] * s * (2 - 1.5 * s)
