@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from itertools import islice
 from numbers import Integral
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -144,7 +144,7 @@ class ProjectionPursuitTransformer(
         self
             The fitted estimator.
         """
-        vars(self).pop("_projection", None)
+        self.__dict__.pop("_projection", None)
         search = self._search()
         index, rng = search.index, check_random_state(self.random_state)
         table, labels = self._training_rows(X, y, index, reset=True)
@@ -262,15 +262,19 @@ class ProjectionPursuitTransformer(
         return Search(index, self.n_init, self.max_iter, self.tol)
 
     def _table(self, X: ArrayLike, reset: bool) -> Array:
-        """Return X as floats, or name a column that is not finite."""
-        table = validate_data(
-            self,
-            X,
-            reset=reset,
-            dtype=FLOATS,
-            ensure_all_finite=False,
-            ensure_min_samples=2 if reset else 1,
-        )
+        """Return X as floats, or name a column that is not finite numbers."""
+        try:
+            table = validate_data(
+                self,
+                X,
+                reset=reset,
+                dtype=FLOATS,
+                ensure_all_finite=False,
+                ensure_min_samples=2 if reset else 1,
+            )
+        except (TypeError, ValueError):
+            _check_numeric_columns(X)
+            raise
         if not np.isfinite(table).all():
             column = int(np.isfinite(table).all(axis=0).argmin())
             name = getattr(self, "feature_names_in_", range(table.shape[1]))[column]
@@ -292,12 +296,17 @@ class ProjectionPursuitTransformer(
                 f"index={self.index!r} needs class labels: it requires y to be passed, "
                 "but the target y is None."
             )
-        target = column_or_1d(
-            check_array(y, ensure_2d=False, dtype=None, input_name="y")
-        )
+        try:
+            target = column_or_1d(
+                check_array(y, ensure_2d=False, dtype=None, input_name="y")
+            )
+            classes, labels = np.unique(target, return_inverse=True)
+        except TypeError as error:
+            raise ValueError(
+                "y must be a dense array of labels of one type, with none missing."
+            ) from error
         check_consistent_length(table, target)
         check_classification_targets(target)
-        classes, labels = np.unique(target, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(
                 f"index={self.index!r} needs at least two classes, but y has one class."
@@ -329,6 +338,18 @@ class ProjectionPursuitTransformer(
             ]
 
         return refit
+
+
+def _check_numeric_columns(X: Any) -> None:
+    """If X is a data frame, name its first column of text or dates."""
+    for name in getattr(X, "columns", ()):
+        cells = np.asarray(X[name])
+        has_text = cells.dtype.kind in "OU" and any(isinstance(c, str) for c in cells)
+        if has_text or cells.dtype.kind in "mM":
+            raise ValueError(
+                f"X has {'text' if has_text else 'dates or times'} in column {name!r}. "
+                "Encode it as numbers, or drop it."
+            )
 
 
 def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
