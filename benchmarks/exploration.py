@@ -5,6 +5,7 @@ import time
 import numpy as np
 from measure import print_table
 from sklearn.decomposition import PCA, FastICA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from projection_pursuit import ProjectionPursuitTransformer
 from projection_pursuit._explore.indices import INDICES
@@ -47,11 +48,13 @@ def randu(n):
     return score
 
 
-def clusters(gap, index="negentropy"):
+def clusters(gap):
     def score(seed):
         rng = np.random.default_rng(seed)
         source = gap * rng.integers(2, size=(500, 1)) + rng.normal(size=(500, 1))
-        return recovery(views(index, 2, seed).fit_transform(mixed(source, rng)), source)
+        return recovery(
+            views("negentropy", 2, seed).fit_transform(mixed(source, rng)), source
+        )
 
     return score
 
@@ -75,6 +78,17 @@ def spread(seed):
     )
 
 
+def lda(n):
+    def score(seed):
+        rng = np.random.default_rng(seed)
+        y = rng.integers(2, size=n)
+        X = mixed(rng.normal(3 * y)[:, None], rng)
+        expected = LinearDiscriminantAnalysis().fit_transform(X, y)
+        return recovery(views("fisher", 1, seed).fit_transform(X, y), expected)
+
+    return score
+
+
 def structures(choose):
     """Count the seeds from which hidden structure is found."""
     cases = {
@@ -85,12 +99,15 @@ def structures(choose):
         "clusters 6 sd apart, 500 x 20: correlation": (clusters(6), 0.9),
         "crabs' species: accuracy": (crabs, 0.95),
         "classes of unequal spread, 500 x 10: correlation": (spread, 0.95),
+        "Fisher beside LDA, 500 x 20: correlation": (lda(500), 0.99),
+        "Fisher beside LDA, 2,000 x 20: correlation": (lda(2000), 0.99),
     }
     rows = {}
     for name, (score, bar) in cases.items():
         scores = np.array([score(seed) for seed in SEEDS])
         found = f"{np.sum(scores > bar)} of {len(scores)}"
-        rows[name] = {"bar": bar, "found": found, "median": f"{np.median(scores):.4f}"}
+        median, worst = f"{np.median(scores):.4f}", f"{scores.min():.4f}"
+        rows[name] = {"bar": bar, "found": found, "median": median, "worst": worst}
     print_table("Hidden structure", rows)
 
 
