@@ -3,6 +3,12 @@
 from . import datasets
 from ._classifier import ProjectionPursuitClassifier
 from ._regressor import ProjectionPursuitRegressor
+from ._transformer import ProjectionPursuitTransformer
 
 __version__ = "0.1.0"
-__all__ = ["ProjectionPursuitClassifier", "ProjectionPursuitRegressor", "datasets"]
+__all__ = [
+    "ProjectionPursuitClassifier",
+    "ProjectionPursuitRegressor",
+    "ProjectionPursuitTransformer",
+    "datasets",
+]
