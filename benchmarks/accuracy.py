@@ -4,8 +4,8 @@ import numpy as np
 import peers
 import tables
 from measure import cross_validate, geometric_mean, print_table
-from sklearn.metrics import r2_score
-from sklearn.model_selection import KFold
+from sklearn.metrics import log_loss, r2_score
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from projection_pursuit.datasets import make_hwang
 
@@ -32,6 +32,13 @@ def regression(choose):
     runners, folds = choose(peers.regressors()), KFold(5, shuffle=True, random_state=0)
     for sets in tables.REGRESSION, tables.MORE_REGRESSION:
         suite("Mean squared error over variance", sets, runners, folds, unexplained)
+
+
+def classification(choose):
+    """Log loss on the classification suite and on further tables."""
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    for sets in tables.CLASSIFICATION, tables.MORE_CLASSIFICATION:
+        suite("Log loss", sets, choose(peers.classifiers()), folds, log_loss)
 
 
 def hwang(choose):

@@ -3,6 +3,8 @@
 import argparse
 
 import accuracy
+import compare_classifier
+import exploration
 import peers
 import speed
 from measure import fair_conditions
@@ -11,9 +13,14 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in [
         accuracy.regression,
+        accuracy.classification,
         accuracy.hwang,
+        compare_classifier.imbalanced,
         speed.three_terms,
         speed.defaults,
+        exploration.structures,
+        exploration.unmixing,
+        exploration.indices,
     ]
 }
 

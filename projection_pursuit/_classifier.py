@@ -131,7 +131,9 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         """Return each class's weight, given the summed weights of its rows."""
         if self.class_weight is None or isinstance(self.class_weight, Mapping):
             given = None if self.class_weight is None else dict(self.class_weight)
-            weights = compute_class_weight(given, classes=self.classes_, y=self.classes_)
+            weights = compute_class_weight(
+                given, classes=self.classes_, y=self.classes_
+            )
         else:
             check_option(self.class_weight, "class_weight", ["balanced"])
             weights = totals.mean() / np.where(totals > 0, totals, np.inf)

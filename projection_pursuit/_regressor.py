@@ -126,7 +126,9 @@ class ProjectionPursuitRegressor(
         target = check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
         weights = check_weights(sample_weight, "sample_weight", len(table))
         if loss.link == "log" and (least := target[weights > 0].min()) < 0:
-            raise ValueError(f"loss='poisson' needs y that is not negative, got {least}.")
+            raise ValueError(
+                f"loss='poisson' needs y that is not negative, got {least}."
+            )
         blocks = canonical_blocks(table, target.reshape(len(table), -1), weights)
         scale = target_scale(blocks, loss, self.out_dim_weights)
         blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]

@@ -218,14 +218,18 @@ def make_bearing_sensors(
     check_scalar(n_samples, "n_samples", Integral, min_val=1)
     check_scalar(noise, "noise", Real, min_val=0)
     rng = check_random_state(random_state)
-    usual, spread, responses, weights = map(np.array, zip(*_SENSORS.values(), strict=True))
+    usual, spread, responses, weights = map(
+        np.array, zip(*_SENSORS.values(), strict=True)
+    )
     own = np.sqrt(1 - np.sum(responses**2, axis=1))
     mixing = np.vstack([responses.T, np.diag(own)])
     standardised = rng.standard_normal((n_samples, len(mixing))) @ mixing
     directions = weights.T / np.linalg.norm(weights, axis=0)[:, None]
     deviations = np.linalg.norm(mixing @ directions.T, axis=0)
     spalling, heat, film = (standardised @ directions.T / deviations).T
-    wear = 0.6 * np.logaddexp(0, 2 * spalling) + 0.5 * np.tanh(1.5 * heat) + 0.4 * film**2
+    wear = (
+        0.6 * np.logaddexp(0, 2 * spalling) + 0.5 * np.tanh(1.5 * heat) + 0.4 * film**2
+    )
     wear += noise * rng.standard_normal(n_samples)
     if target == "life":
         y = 9000 * np.exp(-wear / 3)

@@ -1,8 +1,15 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
 
-from projection_pursuit.datasets import make_hwang, make_ridge_regression
+from projection_pursuit.datasets import (
+    make_bearing_sensors,
+    make_hwang,
+    make_ridge_regression,
+)
 
 
 def test_ridge_problem_is_its_formula_plus_noise():
@@ -27,6 +34,21 @@ def test_hwang_surfaces_have_their_known_moments():
     assert_allclose(harmonic, 42.659 * (0.1 + 0.05 * point + point**5).real)
     for function in "radial", "additive", "complicated":
         assert surface(function)[1].std() == pytest.approx(1, abs=0.02)
+
+
+def test_bearings_wear_along_the_planted_directions_alone():
+    X, life, directions = make_bearing_sensors(
+        2000, noise=0, as_frame=True, return_directions=True, random_state=0
+    )
+    assert X["shaft_speed_rpm"].mean() == pytest.approx(1480, rel=0.01)
+    projections = ((X - X.mean()) / X.std()).to_numpy() @ directions.T
+    additive = make_pipeline(SplineTransformer(10), LinearRegression())
+    assert (
+        additive.fit(projections, np.log(life)).score(projections, np.log(life)) > 0.998
+    )
+    fault = make_bearing_sensors(2000, target="fault", noise=0, random_state=0)[1]
+    assert fault.mean() == pytest.approx(1 / 9, abs=1e-3)
+    assert life[fault == 1].max() < life[fault == 0].min()
 
 
 def test_bad_arguments_are_named():

@@ -25,7 +25,14 @@ def model():
     return fit(BASE.X, BASE.y)
 
 
-@parametrize_with_checks([ProjectionPursuitRegressor()])
+@parametrize_with_checks(
+    [
+        ProjectionPursuitRegressor(),
+        ProjectionPursuitRegressor(loss="huber"),
+        ProjectionPursuitRegressor(loss="quantile", quantile=0.6),
+        ProjectionPursuitRegressor(loss="poisson"),
+    ]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -222,6 +229,8 @@ def test_warns_when_cut_short_and_still_improving():
         ("eps_stage", -1),
         ("eps_backfit", np.nan),
         *[("out_dim_weights", value) for value in ("equal", [1, 2], [-1], [0])],
+        ("loss", "absolute"),
+        *[("quantile", value) for value in (0, 1, 90, np.nan, "median")],
         ("n_jobs", 0),
         ("n_jobs", "all"),
         ("verbose", -1),

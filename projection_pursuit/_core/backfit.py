@@ -14,11 +14,12 @@ QUICK_SWEEPS = 4
 #: Parameters in one step. More converge in fewer steps, but cost their square for each
 #: row, so between these limits that product is held to JOINT_WORK.
 LEAST_JOINT, MOST_JOINT, JOINT_WORK = 120, 400, 6e7
+#: Parameters in each group, when the terms are too many for one step.
+GROUP_SIZE = 60
 #: A curve that uses this share of its basis is held back by the number of knots.
 SATURATED = 0.75
 #: The sweeps still to come are trusted to gain this many times what the last one did.
 HOPE = 3.0
-GROUP=60
 
 
 def backfit(
@@ -79,7 +80,7 @@ def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     )
     together = max(1, int(joint_size) // terms.params.shape[1])
     if together < terms.n_terms:
-        together = max(1, GROUP // terms.params.shape[1])
+        together = max(1, GROUP_SIZE // terms.params.shape[1])
     n_groups = -(-terms.n_terms // together)
     ends = (g * terms.n_terms // n_groups for g in range(n_groups + 1))
     groups = list(starmap(slice, pairwise(ends)))

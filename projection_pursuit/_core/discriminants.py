@@ -26,7 +26,7 @@ def discriminant_terms(problem: Problem, terms: Terms) -> Iterator[Terms]:
     values, vectors = rows.spectrum
 
     def measure(block: Block) -> Sums:
-        _, residual, curvature, _ = problem.derivatives(terms, block)
+        _, residual, curvature, *_ = problem.derivatives(terms, block)
         return block.X @ residual.T, curvature.sum(axis=1)
 
     sums, sizes = rows.reduce(measure)

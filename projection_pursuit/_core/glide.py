@@ -33,15 +33,22 @@ def glide(
 
         def measure(block: Block) -> Sums:
             at = Expansion(block, terms, tangents, width, problem.loss)
-            return at.deviance, at.gradient(everything), *map(at.gram, groups)
+            return (
+                at.deviance,
+                at.surplus,
+                at.gradient(everything),
+                *map(at.gram, groups),
+            )
 
         return tangents, *rows.reduce(measure)
 
-    tangents, deviance, gradient, *grams = expand(terms, groups)
-    terms = terms._replace(deviance=deviance)
+    tangents, deviance, surplus, gradient, *grams = expand(terms, groups)
+    terms = terms._replace(deviance=deviance, surplus=surplus)
     dispersion = problem.dispersion(terms)
     ridge = dispersion * terms.precision[:, :width]
-    roots = [inverse_root(g, ridge[a], size) for g, a in zip(grams, groups, strict=True)]
+    roots = [
+        inverse_root(g, ridge[a], size) for g, a in zip(grams, groups, strict=True)
+    ]
     used = [used_freedom(root, ridge[a]) for root, a in zip(roots, groups, strict=True)]
     penalty = add_penalty(terms.params, ridge, size, tangents, gradient)
     before, whole = deviance + penalty, problem.misfit(terms) + penalty
@@ -58,22 +65,24 @@ def glide(
         change, params = whitening.push(unit * point), terms.params.copy()
         stretch = np.ones((terms.n_terms, width))
         move(params, change, ridge, size, rows.covariance, stretch)
-        trial = terms._replace(intercept=terms.intercept + change[:n_outputs], params=params)
-        tangents, deviance, gradient = expand(trial, ())
+        trial = terms._replace(
+            intercept=terms.intercept + change[:n_outputs], params=params
+        )
+        tangents, deviance, surplus, gradient = expand(trial, ())
         loss = deviance + add_penalty(params, ridge, size, tangents, gradient)
         if loss < least:
-            best, least = trial._replace(deviance=deviance), loss
+            best, least = trial._replace(deviance=deviance, surplus=surplus), loss
         gradient[n_outputs:] *= stretch.ravel()
         return (loss - before) / whole, -2 * unit / whole * whitening.pull(gradient)
 
     if unit**2 > 1e-7 * whole:
-        limits = {"maxfun": MAX_PASSES, "ftol": problem.settings.eps_backfit * FTOL, "gtol": 0}
+        tolerance = 0.3 * problem.settings.eps_backfit
+        limits = {"maxfun": MAX_PASSES, "ftol": tolerance, "gtol": 0}
         minimize(objective, 0 * first, jac=True, method="L-BFGS-B", options=limits)
     best = best._replace(dispersion=dispersion)
     best = learn_penalties(problem, best, everything, np.vstack(used))
     return best, (before - least) / whole if least < before else 0.0
 
-FTOL=0.3
 
 class _Whitening:
     """Coordinates in which each group's matrix is the identity.
@@ -92,11 +101,18 @@ class _Whitening:
     def push(self, point: Array) -> Array:
         """Return the change of parameters that a point stands for."""
         first, rest = point[: self.n_outputs], point[self.n_outputs :]
-        own = (root @ point[part] for root, part in zip(self.own, self.parts, strict=True))
+        own = (
+            root @ point[part] for root, part in zip(self.own, self.parts, strict=True)
+        )
         return np.concatenate([self.shared @ first + self.coupled @ rest, *own])
 
     def pull(self, gradient: Array) -> Array:
         """Restate a gradient by the parameters as one by the point."""
         first = gradient[: self.n_outputs]
-        own = [gradient[part] @ root for root, part in zip(self.own, self.parts, strict=True)]
-        return np.append(first @ self.shared, np.concatenate(own) + first @ self.coupled)
+        own = [
+            gradient[part] @ root
+            for root, part in zip(self.own, self.parts, strict=True)
+        ]
+        return np.append(
+            first @ self.shared, np.concatenate(own) + first @ self.coupled
+        )

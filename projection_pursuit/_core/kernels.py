@@ -86,7 +86,9 @@ def sum_local_basis(
         for segment in range(n_segments):
             for a in range(order):
                 for power in range(order):
-                    out[j, segment + a] += local_basis[a, power] * powers[segment, power]
+                    out[j, segment + a] += (
+                        local_basis[a, power] * powers[segment, power]
+                    )
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from .losses import Derivatives, Loss
 from .losses.base import Tally
-from .rows import Block, Rows
+from .rows import Block, Rows, Sums
 from .smoothers import Smoother
 from .terms import Sweep, Terms
 
@@ -47,10 +47,13 @@ class Problem:
 
     def measured(self, terms: Terms) -> Terms:
         """Return `terms` with their deviance on these rows."""
-        (deviance,) = self.rows.reduce(
-            lambda block: (self.derivatives(terms, block).deviance,)
-        )
-        return terms._replace(deviance=deviance)
+
+        def measure(block: Block) -> Sums:
+            at = self.derivatives(terms, block)
+            return at.deviance, at.surplus
+
+        deviance, surplus = self.rows.reduce(measure)
+        return terms._replace(deviance=deviance, surplus=surplus)
 
     def adapted(self, terms: Terms) -> tuple["Problem", Terms]:
         """Let the loss take its scale from the errors of `terms`, and measure them anew."""
@@ -62,7 +65,8 @@ class Problem:
 
     def misfit(self, terms: Terms) -> float:
         """Return the amount against which a change of the deviance is judged."""
-        return self.loss.misfit(terms.deviance, self.rows.n * len(terms.intercept))
+        n_targets = self.rows.n * len(terms.intercept)
+        return self.loss.misfit(terms.deviance - terms.surplus, n_targets)
 
     def dispersion(self, terms: Terms) -> float:
         """Estimate the noise variance, which weighs the penalty against the loss."""
@@ -81,4 +85,10 @@ class Problem:
 
     def _tally(self, terms: Terms) -> Tally:
         sizes = self.rows.n, len(terms.intercept)
-        return Tally(terms.deviance, *sizes, terms.dof, terms.searched_dof, terms.n_terms)
+        return Tally(
+            terms.deviance - terms.surplus,
+            *sizes,
+            terms.dof,
+            terms.searched_dof,
+            terms.n_terms,
+        )

@@ -35,7 +35,10 @@ class Stage(NamedTuple):
 
 def begin(problem: Problem) -> list[Stage]:
     """Return the model without terms, and for many classes their first terms."""
-    intercept, relevance = problem.loss.start(problem.rows), np.ones(len(problem.rows.groups))
+    intercept, relevance = (
+        problem.loss.start(problem.rows),
+        np.ones(len(problem.rows.groups)),
+    )
     smoother = problem.settings.smoother
     none = np.empty((0, smoother.size + len(intercept) + len(relevance)))
     terms = Terms(smoother, intercept, relevance, none, none, none, np.empty((0, 2)))
@@ -43,7 +46,9 @@ def begin(problem: Problem) -> list[Stage]:
     path = [Stage(problem, terms)]
     settings = problem.settings
     if problem.loss.link == "softmax" and settings.opt_level == "high":
-        seeds = list(islice(discriminant_terms(problem, terms), settings.r or MAX_TERMS))
+        seeds = list(
+            islice(discriminant_terms(problem, terms), settings.r or MAX_TERMS)
+        )
         if len(seeds) > 1:
             seeds[-1] = backfit(problem, problem.measured(seeds[-1]), SCOUTING_STEPS)
             path += [Stage(problem, terms) for terms in seeds]
@@ -110,7 +115,9 @@ def polish(path: list[Stage]) -> list[Stage]:
                 polished = terms._replace(history=polished.history, progress=0.0)
             terms = polished
         rescaled = Stage(*problem.adapted(terms))
-        if isclose(rescaled.problem.score(rescaled.terms), problem.score(terms), rel_tol=0.03):
+        if isclose(
+            rescaled.problem.score(rescaled.terms), problem.score(terms), rel_tol=0.03
+        ):
             break
         problem, terms = rescaled
     return [*path[:-1], Stage(problem, terms)]
@@ -125,7 +132,9 @@ def race(problems: Sequence[Problem]) -> tuple[int, list[Stage]]:
     scores[0] /= PLAIN_ADVANTAGE
     winner = int(np.argmin(scores))
     path = paths[winner]
-    if len(path) > RACE_TERMS + 1:  # Or the next term would get credit for settling these.
+    if (
+        len(path) > RACE_TERMS + 1
+    ):  # Or the next term would get credit for settling these.
         path = polish(path)
     return winner, grow(path) if len(path) > RACE_TERMS else path
 

@@ -95,7 +95,7 @@ def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
     def measure(block: Block) -> Sums:
-        _, residual, curvature, _ = problem.derivatives(terms, block)
+        _, residual, curvature, *_ = problem.derivatives(terms, block)
         columns = np.empty((len(block.weights), len(residual) + 1))
         columns[:, :-1], columns[:, -1] = residual.T, curvature.sum(axis=0)
         sums = np.zeros((len(directions), N_BINS, columns.shape[1]))
@@ -117,7 +117,9 @@ def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
         loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
     steps = residual @ loadings / curvature[:, 0]
     curve = partial(np.interp, xp=BIN_CENTRES, fp=steps)
-    return append_term(problem, terms, direction, loadings, curve, gain / curvature.sum())
+    return append_term(
+        problem, terms, direction, loadings, curve, gain / curvature.sum()
+    )
 
 
 def append_term(

@@ -31,10 +31,10 @@ def step(
 
     def measure(block: Block) -> Sums:
         at = Expansion(block, terms, tangents, width, problem.loss)
-        return at.deviance, at.gradient(active), at.gram(active)
+        return at.deviance, at.surplus, at.gradient(active), at.gram(active)
 
-    deviance, gradient, gram = problem.rows.reduce(measure)
-    terms = terms._replace(deviance=deviance)
+    deviance, surplus, gradient, gram = problem.rows.reduce(measure)
+    terms = terms._replace(deviance=deviance, surplus=surplus)
 
     dispersion = problem.dispersion(terms)
     ridge = dispersion * terms.precision[active, :width]
@@ -46,7 +46,9 @@ def step(
     damping, gain = terms.damping, 0.0
     for _ in range(MAX_TRIES):
         if damping:
-            change = dpotrs(_factorise(gram, ridge, size, damping), gradient, lower=1)[0]
+            change = dpotrs(_factorise(gram, ridge, size, damping), gradient, lower=1)[
+                0
+            ]
         else:
             change = root @ (gradient @ root)
         expected = change @ gradient
@@ -140,7 +142,12 @@ def add_penalty(
 
 @kernel
 def move(
-    params: Array, change: Array, ridge: Array, size: int, covariance: Array, stretch: Array
+    params: Array,
+    change: Array,
+    ridge: Array,
+    size: int,
+    covariance: Array,
+    stretch: Array,
 ) -> float:
     """Apply `change`, restore unit loadings and projections, and return the penalty.
 

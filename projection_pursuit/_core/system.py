@@ -25,7 +25,9 @@ class Expansion:
         self.Z = terms.directions @ block.X
         self.values, self.slopes = terms.curves_at(self.Z)
         derivatives = loss.derivatives(terms.eta(self.values), block.Y, block.weights)
-        self.deviance, self.residual, self.curvature, self.coupling = derivatives
+        self.deviance, self.residual, self.curvature, self.coupling, self.surplus = (
+            derivatives
+        )
 
     def gradient(self, active: slice) -> Array:
         """Return the direction of steepest descent of half the deviance."""
@@ -53,7 +55,9 @@ class Expansion:
         scale = np.sqrt(self.curvature)
         jacobian = self._jacobian(active, scale, self.width)
         jacobian[0] = scale
-        jacobian[1 + self.terms.smoother.size :: self.width] = 0.0  # A lone loading is 1.
+        jacobian[1 + self.terms.smoother.size :: self.width] = (
+            0.0  # A lone loading is 1.
+        )
         return jacobian @ jacobian.T
 
     def _jacobian(self, active: slice, scales: Array, width: int) -> Array:

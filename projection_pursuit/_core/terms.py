@@ -34,6 +34,7 @@ class Terms(NamedTuple):
     freedom: Array
     grids: Array  # (terms, 2), start and span
     deviance: float = np.inf
+    surplus: float = 0.0  # the part of the deviance that no score counts
     dispersion: float = 1.0
     damping: float = 0.0
     progress: float = 0.0  # the relative change that the last sweep made

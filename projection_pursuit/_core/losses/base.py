@@ -21,12 +21,14 @@ class Derivatives(NamedTuple):
 
     Half the deviance has gradient `-residual`, and in each row the Hessian
     `diag(curvature) - outer(coupling, coupling)`. Arrays are (outputs, rows).
+    `surplus` is the part of the deviance that wild targets add, which no score counts.
     """
 
     deviance: float
     residual: Array
     curvature: Array
     coupling: Array | None = None
+    surplus: float = 0.0
 
 
 class Tally(NamedTuple):

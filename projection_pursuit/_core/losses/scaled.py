@@ -12,7 +12,10 @@ from ..arrays import Array
 from ..rows import Block, Rows, Sums
 from .base import EXACT, Derivatives, Loss
 
-QBAND, QFLOOR, QBASE = 0.8, 0.3, 10
+#: Errors count in the score up to this many deviations of the noise. Every row is the
+#: outermost along some direction, so a term could otherwise pay by fitting one wild row.
+WILD_ERROR = 5.0
+
 
 def quantiles(values: Array, weights: Array, level: float) -> Array:
     """Return the weighted quantile of each row of `values`."""
@@ -48,8 +51,9 @@ class ScaledLoss(Loss):
         loss = self.rescaled(errors, sample.weights, dof / len(errors), rows.n)
 
         def measure(block: Block) -> Sums:
-            deviance, residual, curvature, _ = loss.derivatives(eta(block), *block[1:])
-            return deviance, np.sum(residual**2 / block.weights), curvature.sum()
+            at = loss.derivatives(eta(block), *block[1:])
+            squares = np.sum(at.residual**2 / block.weights)
+            return at.deviance - at.surplus, squares, at.curvature.sum()
 
         deviance, squares, curvature = rows.reduce(measure)
         reference = deviance / (rows.n * len(errors)) + EXACT
@@ -63,19 +67,28 @@ class ScaledLoss(Loss):
 
 @dataclass(frozen=True)
 class Huber(ScaledLoss):
-    """Squared error up to a threshold, and absolute error beyond."""
+    """Squared error up to a threshold, and absolute error beyond.
+
+    Wild errors count only by their logarithm, or a curve would bend to one at its end.
+    """
 
     threshold: Array = field(default_factory=lambda: np.ones((1, 1)))
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
-        error = Y - eta
-        # This curvature bounds the loss from above, where the true one is 0.
-        share = self.threshold / np.maximum(np.abs(error), self.threshold)
+        error, wild = Y - eta, WILD_ERROR / 1.345 * self.threshold
+        size = np.abs(error)
+        inner, outer = np.minimum(size, self.threshold), np.maximum(size, wild)
+        # This curvature bounds the loss from above, where the true one is not positive.
+        share = self.threshold / np.maximum(size, self.threshold) * (wild / outer)
         curvature = share * weights
-        residual = error * curvature
-        deviance = float(np.vdot(residual, error * (2 - share)))
-        return Derivatives(deviance, residual, curvature)
+        tame = float(np.sum(inner * (2 * np.minimum(size, wild) - inner) @ weights))
+        surplus = 2 * float(
+            np.sum(self.threshold * wild * np.log(outer / wild) @ weights)
+        )
+        return Derivatives(
+            tame + surplus, error * curvature, curvature, surplus=surplus
+        )
 
     def start(self, rows: Rows) -> Array:
         """Return the median."""
@@ -104,9 +117,11 @@ class Quantile(ScaledLoss):
         deviance = 2 * self.width * float(np.sum((self.spread**2 * losses) @ weights))
         residual = (above + (self.level - 1)) * self.spread * weights
         # Rows far from the corner lend a step some curvature, or it would overshoot.
-        floor = QFLOOR * self.level * (1 - self.level)
+        floor = 0.15 * self.level * (1 - self.level)
         curvature = (above * (1 - above) / self.width + floor) * weights
-        return Derivatives(deviance, residual, curvature)
+        beyond = np.maximum(self.width * losses - WILD_ERROR, 0)
+        surplus = 2 * float(np.sum(self.spread**2 * beyond @ weights))
+        return Derivatives(deviance, residual, curvature, surplus=surplus)
 
     def start(self, rows: Rows) -> Array:
         """Return the quantile."""
@@ -116,7 +131,9 @@ class Quantile(ScaledLoss):
         """Round the corner so as to push the fit out as far as overfitting pulls it in."""
         centred = errors - quantiles(errors, weights, 0.5)[:, None]
         spread = robust_spread(centred, weights)[:, None] + EXACT**0.5
-        return replace(self, spread=spread, width=QBAND * min((dof + QBASE) / n, 0.5) ** 0.5)
+        return replace(
+            self, spread=spread, width=0.95 * min((dof + 10) / n, 0.5) ** 0.5
+        )
 
 
 class Poisson(ScaledLoss):

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit, huber, softmax
+from sklearn.metrics import log_loss, mean_pinball_loss, mean_poisson_deviance
+
+from projection_pursuit._core.losses import (
+    Huber,
+    Logistic,
+    Poisson,
+    Quantile,
+    Softmax,
+    SquaredError,
+)
+
+RNG = np.random.default_rng(0)
+ETA, WEIGHTS = RNG.normal(size=(3, 40)), RNG.uniform(0.5, 2, 40)
+LABELS = RNG.integers(0, 3, (1, 40)).astype(float)
+
+
+@pytest.mark.parametrize(
+    ("loss", "eta", "Y"),
+    [
+        (SquaredError(), ETA, ETA[::-1]),
+        (Huber(), ETA, 4 * ETA[::-1]),
+        (Quantile(0.8), ETA, ETA[::-1]),
+        (Poisson(), ETA[:1], LABELS),
+        (Logistic(), ETA[:1], LABELS % 2),
+        (Softmax(3), ETA, LABELS),
+    ],
+)
+def test_the_residual_is_half_the_descent_of_the_deviance(loss, eta, Y):
+    def deviance(eta):
+        return loss.derivatives(eta, Y, WEIGHTS).deviance
+
+    nudges = 1e-6 * np.eye(eta.size).reshape(-1, *eta.shape)
+    descent = [(deviance(eta - d) - deviance(eta + d)) / 4e-6 for d in nudges]
+    assert_allclose(
+        loss.derivatives(eta, Y, WEIGHTS).residual.ravel(), descent, atol=1e-6
+    )
+
+
+def test_deviances_have_their_textbook_values():
+    def mean(loss, eta, Y):
+        return loss.derivatives(eta, Y, np.ones(40)).deviance / 40
+
+    eta, y = ETA[:1], LABELS[0]
+    assert_allclose(
+        mean(Softmax(3), ETA, LABELS), 2 * log_loss(y, softmax(ETA.T, axis=1))
+    )
+    assert_allclose(
+        mean(Logistic(), eta, LABELS % 2), 2 * log_loss(y % 2, expit(eta[0]))
+    )
+    assert_allclose(
+        mean(Poisson(), eta, LABELS), mean_poisson_deviance(y, np.exp(eta[0]))
+    )
+    assert_allclose(mean(Huber(), eta, 0 * eta), 2 * huber(1, eta).mean())
+    pinball = mean_pinball_loss(y, eta[0], alpha=0.8)
+    assert_allclose(mean(Quantile(0.8, width=1e-9), eta, LABELS), 2 * pinball)
