@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,22 +15,31 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import (
+    Tags,
+    check_consistent_length,
+    check_random_state,
+    check_scalar,
+)
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from ._core.arrays import Array
+from ._core.canonical import canonical_blocks
 from ._core.losses import Loss
 from ._core.model import Model
 from ._core.problem import Settings
 from ._core.rows import BLOCK_ROWS, Block, by_column
 from ._core.smoothers import MAX_DEGREE, SMOOTHERS
 from ._core.terms import Sweep
+from ._fitted import Fitted
+from ._resampling import refitter
+from ._tables.reading import Categories, Table, refuse_infinity
+from ._targets import TargetScale, target_scale
 from ._threads import threads
-from ._training import train
-from ._validation import check_auto_or_number, check_number, check_option
+from ._training import ERROR_BLOCKS, Trained, finish, train
+from ._validation import check_auto_or_number, check_number, check_option, check_weights
 
-FLOATS = [np.float64, np.float32]
 MAX_R = 200
 
 
@@ -47,14 +57,26 @@ class BaseProjectionPursuit(
     eps_stage: float
     backfit_maxiter: int
     eps_backfit: float
+    categorical_features: ArrayLike | str | None
     n_jobs: int | None
     random_state: int | np.random.RandomState | None
     verbose: int
-    _single_output: bool
+    _state: Fitted | None = None
 
-    def _begin_fit(self) -> Settings:
-        """Forget any earlier fit, and check the shared parameters."""
-        self._stages: list[Model] = []
+    def _loss(self) -> Loss:
+        """Return the loss, once the target has been read."""
+        raise NotImplementedError
+
+    def _read_target(self, y: Any, *, reset: bool) -> Array:
+        """Check the target, and return it as numbers."""
+        raise NotImplementedError
+
+    def _weigh(self, target: Array, weights: Array) -> Array:
+        """Return the rows' weights in the fit, given the user's."""
+        return weights
+
+    def _settings(self) -> Settings:
+        """Check the shared parameters."""
         family = SMOOTHERS[check_option(self.fit_type, "fit_type", SMOOTHERS)]
         most = MAX_DEGREE[self.fit_type]
         check_number(self.degree, "degree", Integral, min_val=1, max_val=most)
@@ -79,29 +101,61 @@ class BaseProjectionPursuit(
             rng=check_random_state(self.random_state),
         )
 
-    def _fit_blocks(
-        self,
-        blocks: list[Block],
-        loss: Loss,
-        settings: Settings,
-        restore: Callable[[Model], Model] = lambda model: model,
-    ) -> None:
-        """Fit, and set the attributes. `restore` takes a model to the target's units."""
-        with threads(self.n_jobs) as mapper, _progress(self.verbose) as report:
-            trained = train(blocks, loss, replace(settings, report=report), mapper)
-        final = trained.stages[-1]
-        self._encoding = trained.encoding
-        self._stages = [restore(stage.model) for stage in trained.stages]
-        self._link = loss.link
-        self._dof = trained.dof
-        self._history = trained.history
-        self.term_importances_ = _shares(final.term_variances)
-        self.feature_importances_ = _shares(final.column_sensitivities)
-        if trained.progress >= self.eps_backfit:
-            self._warn_if_still_improving()
+    def _table(self, X: Any, *, reset: bool, mixed: bool) -> Table:
+        table = Table(X, mixed=mixed)
+        validate_data(self, table.native, reset=reset, skip_check_array=True)
+        return table
 
-    def _warn_if_still_improving(self) -> None:
-        before, last = self._history[-2:][0], self._history[-1]
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, categories: Categories | None
+    ) -> tuple[Array, Array, Array, Categories]:
+        """Return the table, target and weights as numbers. New `categories` are learnt."""
+        reset, chosen = categories is None, self.categorical_features
+        target = self._read_target(y, reset=reset)
+        table = self._table(X, reset=reset, mixed=not isinstance(chosen, str | None))
+        check_consistent_length(table.native, target)
+        weights = self._weigh(
+            target, check_weights(sample_weight, "sample_weight", len(target))
+        )
+        categories = categories or table.categories(chosen, weights > 0)
+        numbers = table.numbers(categories)
+        refuse_infinity(numbers, table.names)
+        return numbers, target, weights, categories
+
+    def _target_scale(self, blocks: list[Block], loss: Loss) -> TargetScale:
+        return target_scale(blocks, loss, getattr(self, "out_dim_weights", "uniform"))
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        go_on: Callable[[Trained, Categories, TargetScale], Trained] | None = None,
+    ) -> None:
+        """Fit. If these rows are a sample, `go_on` carries the fit over to the rest."""
+        self._state, settings = None, self._settings()
+        table, target, weights, categories = self._read(X, y, sample_weight, None)
+        blocks = canonical_blocks(table, target.reshape(len(table), -1), weights)
+        del table, weights
+        loss = self._loss()
+        scale = self._target_scale(blocks, loss)
+        blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
+        sample, single_output = (
+            blocks[:ERROR_BLOCKS],
+            target.ndim == 1 and loss.link != "softmax",
+        )
+        with threads(self.n_jobs) as mapper, _progress(self.verbose) as report:
+            trained = train(
+                blocks, categories, loss, replace(settings, report=report), mapper
+            )
+            trained = go_on(trained, categories, scale) if go_on else trained
+            fitted = finish(trained, categories, sample, single_output=single_output)
+        self._state = scale.restore_all(fitted)
+        if trained.path[-1].terms.progress >= self.eps_backfit:
+            self._warn_if_still_improving(fitted.history)
+
+    def _warn_if_still_improving(self, history: tuple[Sweep, ...]) -> None:
+        before, last = history[-2:][0], history[-1]
         gain = 1 - last.best_score / before.best_score
         # A fit that is all but exact can halve its loss for ever, to no one's benefit.
         if gain > 0.02 and last.best_score > 1e-3:
@@ -112,13 +166,40 @@ class BaseProjectionPursuit(
                 stacklevel=4,
             )
 
+    def _refitter(self, X: Any, y: Any) -> Callable[[Array], Array]:
+        """Return a thread-safe function from row numbers to refitted `directions_`.
+
+        Each term starts from its fitted value, and so keeps its place.
+        """
+        fitted = self._fitted
+        table, target, weights, _ = self._read(X, y, None, fitted.categories)
+        rows = table, target.reshape(len(table), -1), weights
+        if fitted.link in ("identity", "log") and rows[1].shape[1] != len(
+            fitted.model.intercept
+        ):
+            raise ValueError(f"y has {rows[1].shape[1]} outputs, unlike the y of fit.")
+        return refitter(
+            fitted, rows, self._loss(), self._settings(), self._target_scale
+        )
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self._state is None:
+            check_is_fitted(self)
+        assert self._state is not None
+        return self._state
+
     @property
     def _model(self) -> Model:
-        check_is_fitted(self)
-        return self._stages[-1]
+        return self._fitted.model
 
     def __sklearn_is_fitted__(self) -> bool:
-        return bool(getattr(self, "_stages", None))
+        return self._state is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     @property
     def n_terms_(self) -> int:
@@ -137,44 +218,62 @@ class BaseProjectionPursuit(
     @property
     def encoded_feature_names_(self) -> Array:
         """The names of the columns of `directions_`."""
-        check_is_fitted(self)
+        fitted = self._fitted
         numbered = [f"x{k}" for k in range(self.n_features_in_)]
-        return np.array(getattr(self, "feature_names_in_", numbered), dtype=object)
+        return fitted.encoded_names(getattr(self, "feature_names_in_", numbered))
+
+    @property
+    def term_importances_(self) -> Array:
+        """Each term's share of the terms' summed variance."""
+        return self._fitted.term_importances
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each input column's share of the model's mean squared slope."""
+        return self._fitted.feature_importances
 
     @property
     def intercept_(self) -> float | Array:
         """The mean of eta over the training rows."""
         intercept = self._model.intercept
-        return float(intercept[0]) if self._single_output else intercept
+        return float(intercept[0]) if self._fitted.single_output else intercept
 
     @property
     def loss_curve_(self) -> Array:
         """The best penalised loss so far, after each backfitting sweep."""
-        check_is_fitted(self)
-        return np.array([sweep.best_score for sweep in self._history])
+        return np.array([sweep.best_score for sweep in self._fitted.history])
 
     @property
     def n_iter_(self) -> int:
         """The number of backfitting sweeps that led to the model."""
         return len(self.loss_curve_)
 
-    def _by_block(self, X: ArrayLike, measure: Callable[[Array], Array]) -> Array:
+    def _numbers(self, X: Any) -> Array:
+        """Return new rows as floats (rows, input columns), with categories as indices."""
+        categories = self._fitted.categories
+        table = self._table(
+            X, reset=False, mixed=categories.count(None) < len(categories)
+        )
+        numbers = table.numbers(categories)
+        refuse_infinity(numbers, table.names)
+        return numbers
+
+    def _by_block(self, X: Any, measure: Callable[[Array], Array]) -> Array:
         """Join `measure` of each encoded block (columns, rows), with the rows first."""
-        check_is_fitted(self)
-        table = validate_data(self, X, reset=False, dtype=FLOATS)
+        table, encoding = self._numbers(X), self._fitted.encoding
         parts = [
-            measure(self._encoding.encode(by_column(table[i : i + BLOCK_ROWS]))).T
+            measure(encoding.encode(by_column(table[i : i + BLOCK_ROWS]))).T
             for i in range(0, len(table), BLOCK_ROWS)
         ]
         return np.concatenate(parts)
 
-    def _eta(self, X: ArrayLike, model: Model) -> Array:
-        eta = self._by_block(X, model.eta)
-        return eta[:, 0] if self._single_output else eta
+    def _by_output(self, X: Any, measure: Callable[[Array], Array]) -> Array:
+        """Do as `_by_block`, and drop the axis of outputs if there is only one."""
+        joined = self._by_block(X, measure)
+        return joined[:, 0] if self._fitted.single_output else joined
 
-    def _staged_eta(self, X: ArrayLike) -> Iterator[Array]:
-        check_is_fitted(self)
-        return (self._eta(X, model) for model in self._stages)
+    def _staged_eta(self, X: Any) -> Iterator[Array]:
+        return (self._by_output(X, model.eta) for model in self._fitted.stages)
 
     def transform(self, X: ArrayLike) -> Array:
         """Project the standardised rows on the directions.
@@ -207,11 +306,7 @@ class BaseProjectionPursuit(
         model = self._model
         values = self._by_block(X, lambda x: model.curves(model.directions @ x)[0])
         shares = values[:, :, None] * model.loadings
-        return shares[:, :, 0] if self._single_output else shares
-
-
-def _shares(amounts: Array) -> Array:
-    return amounts / (amounts.sum() or 1.0)
+        return shares[:, :, 0] if self._fitted.single_output else shares
 
 
 @contextmanager

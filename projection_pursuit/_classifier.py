@@ -9,15 +9,12 @@ from scipy.special import log_expit, log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
-from ._base import FLOATS, BaseProjectionPursuit
+from ._base import BaseProjectionPursuit
 from ._core.arrays import Array
-from ._core.canonical import canonical_blocks
-from ._core.losses import Logistic, Softmax
+from ._core.losses import Logistic, Loss, Softmax
 from ._docstrings import shared_docs
-from ._validation import check_option, check_weights
+from ._validation import check_labels, check_option, check_weights
 
 MAX_CLASSES = 500
 
@@ -72,6 +69,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         eps_backfit: float = 3e-3,
         class_weight: Mapping[Any, float] | str | None = None,
         pairwise_loss_matrix: ArrayLike | None = None,
+        categorical_features: ArrayLike | str | None = "from_dtype",
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -87,6 +85,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self.eps_backfit = eps_backfit
         self.class_weight = class_weight
         self.pairwise_loss_matrix = pairwise_loss_matrix
+        self.categorical_features = categorical_features
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -98,8 +97,8 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-            The rows, in any units.
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, in any units, with any categories and gaps.
         y : array-like of shape (n_samples,)
             The class labels.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -110,22 +109,28 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self
             The fitted estimator.
         """
-        settings = self._begin_fit()
-        table, target = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(target)
-        self.classes_, labels = np.unique(target, return_inverse=True)
-        n_classes = len(self.classes_)
-        if not 2 <= n_classes <= MAX_CLASSES:
-            found = "one class" if n_classes == 1 else f"{n_classes} classes"
-            raise ValueError(f"y has {found}, but must have 2 to {MAX_CLASSES}.")
-        self._costs()
-        weights = check_weights(sample_weight, "sample_weight", len(table))
-        weights = weights * self._class_weights(np.bincount(labels, weights))[labels]
-        blocks = canonical_blocks(table, labels[:, None], weights)
-        loss = Logistic() if n_classes == 2 else Softmax(n_classes)
-        self._fit_blocks(blocks, loss, settings)
-        self._single_output = n_classes == 2
+        self._fit(X, y, sample_weight)
         return self
+
+    def _read_target(self, y: Any, *, reset: bool) -> Array:
+        classes, labels = check_labels(self, y)
+        if not reset:
+            if len(unknown := np.setdiff1d(classes, self.classes_)):
+                raise ValueError(f"y has labels that fit did not see: {unknown[:5]}.")
+            return np.searchsorted(self.classes_, classes)[labels]
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            found = "one class" if len(classes) == 1 else f"{len(classes)} classes"
+            raise ValueError(f"y has {found}, but must have 2 to {MAX_CLASSES}.")
+        self.classes_ = classes
+        self._costs()
+        return labels
+
+    def _loss(self) -> Loss:
+        return Logistic() if len(self.classes_) == 2 else Softmax(len(self.classes_))
+
+    def _weigh(self, target: Array, weights: Array) -> Array:
+        totals = np.bincount(target, weights, len(self.classes_))
+        return weights * self._class_weights(totals)[target]
 
     def _class_weights(self, totals: Array) -> Array:
         """Return each class's weight, given the summed weights of its rows."""
@@ -166,7 +171,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             For two classes, the log odds of the second. Costs play no part.
         """
-        return self._eta(X, self._model)
+        return self._by_output(X, self._model.eta)
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Return the logarithms of the classes' probabilities.

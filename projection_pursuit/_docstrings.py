@@ -30,6 +30,10 @@ _PARTS = {
         Backfitting ends when a sweep changes the loss by less than this share.
     """,
     "{run_parameters}": """
+    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+        The columns that hold categories: positions, names or a boolean mask.
+        "from_dtype" takes a data frame's categorical and text columns, and None takes
+        none. Any column may have gaps.
     n_jobs : int or None, default=None
         Threads for passes over large data; -1 means all cores. The model is the same.
     random_state : int, RandomState or None, default=None
@@ -44,11 +48,12 @@ _PARTS = {
         Unit directions in standardised units, most important first, each with its
         largest entry positive.
     encoded_feature_names_ : ndarray of shape (n_encoded_features,)
-        Names of the columns of `directions_`.
+        Names of the columns of `directions_`: ``"age"`` for a number, ``"colour=red"``
+        or ``"colour=(rare)"`` for a category, and ``"age=(missing)"`` for a gap.
     term_importances_ : ndarray of shape (n_terms_,)
         Each term's share of the terms' summed variance; all 0 for a constant model.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each column's share of the model's mean squared slope, in standardised units.
+        Each input column's share of the model's mean squared slope, in standardised units.
     intercept_ : float or ndarray of shape (n_outputs,)
         The constant part of eta. Terms have mean 0 on the training rows.
     loss_curve_ : ndarray of shape (n_iter_,)

@@ -1,22 +1,19 @@
 """Projection pursuit regression."""
 
 from collections.abc import Iterator
-from numbers import Real
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import validate_data
 
-from ._base import FLOATS, BaseProjectionPursuit
+from ._base import BaseProjectionPursuit
 from ._core.arrays import Array
-from ._core.canonical import canonical_blocks
 from ._core.losses import Huber, Loss, Poisson, Quantile, SquaredError
 from ._docstrings import shared_docs
-from ._targets import target_scale
-from ._validation import check_number, check_option, check_weights
+from ._validation import check_option, check_share, check_target
 
 LOSSES: dict[str, type[Loss]] = {
     "squared_error": SquaredError,
@@ -46,7 +43,7 @@ class ProjectionPursuitRegressor(
     loss : {"squared_error", "huber", "quantile", "poisson"}, default="squared_error"
         "huber" resists wild targets, and finds its threshold from the data. "quantile"
         fits the `quantile` of the target. "poisson" fits counts or rates through a log
-        link; for rates, give the exposure as `sample_weight`.
+        link, for one output; for rates, give the exposure as `sample_weight`.
     quantile : float, default=None
         The level for ``loss="quantile"``, strictly between 0 and 1.
     {run_parameters}
@@ -82,6 +79,7 @@ class ProjectionPursuitRegressor(
         out_dim_weights: str | ArrayLike = "inverse-variance",
         loss: str = "squared_error",
         quantile: float | None = None,
+        categorical_features: ArrayLike | str | None = "from_dtype",
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -98,6 +96,7 @@ class ProjectionPursuitRegressor(
         self.out_dim_weights = out_dim_weights
         self.loss = loss
         self.quantile = quantile
+        self.categorical_features = categorical_features
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -109,8 +108,8 @@ class ProjectionPursuitRegressor(
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-            The rows, in any units.
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, in any units, with any categories and gaps.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -121,26 +120,25 @@ class ProjectionPursuitRegressor(
         self
             The fitted estimator.
         """
-        settings, loss = self._begin_fit(), self._loss()
-        table, target = validate_data(self, X, y, dtype=FLOATS, multi_output=True)
-        target = check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
-        weights = check_weights(sample_weight, "sample_weight", len(table))
-        if loss.link == "log" and (least := target[weights > 0].min()) < 0:
+        self._loss()
+        self._fit(X, y, sample_weight)
+        return self
+
+    def _read_target(self, y: Any, *, reset: bool) -> Array:
+        target = check_target(self, y, multi_output=self.loss != "poisson")
+        return check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
+
+    def _weigh(self, target: Array, weights: Array) -> Array:
+        if self.loss == "poisson" and (least := target[weights > 0].min()) < 0:
             raise ValueError(
                 f"loss='poisson' needs y that is not negative, got {least}."
             )
-        blocks = canonical_blocks(table, target.reshape(len(table), -1), weights)
-        scale = target_scale(blocks, loss, self.out_dim_weights)
-        blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
-        self._fit_blocks(blocks, loss, settings, scale.restore)
-        self._single_output = target.ndim == 1
-        return self
+        return weights
 
     def _loss(self) -> Loss:
         check_option(self.loss, "loss", LOSSES)
         if self.quantile is not None:
-            limits = {"min_val": 0, "max_val": 1, "include_boundaries": "neither"}
-            check_number(self.quantile, "quantile", Real, **limits)
+            check_share(self.quantile, "quantile")
         if self.loss != "quantile":
             return LOSSES[self.loss]()
         if self.quantile is None:
@@ -150,25 +148,73 @@ class ProjectionPursuitRegressor(
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = self.loss == "poisson"
+        tags.target_tags.multi_output = self.loss != "poisson"
         return tags
 
     def _mean(self, eta: Array) -> Array:
-        return np.exp(eta) if self._link == "log" else eta
+        return np.exp(eta) if self._fitted.link == "log" else eta
 
-    def predict(self, X: ArrayLike) -> Array:
+    def predict(
+        self, X: ArrayLike, return_std: bool = False
+    ) -> Array | tuple[Array, Array]:
         """Predict the target.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
             The rows.
+        return_std : bool, default=False
+            Whether to return the uncertainty of the predictions too.
 
         Returns
         -------
-        ndarray of shape (n_samples,) or (n_samples, n_outputs)
+        y : ndarray of shape (n_samples,) or (n_samples, n_outputs)
             The predictions, shaped as `y` was.
+        std : ndarray of the same shape
+            The posterior standard deviation of the fitted mean or quantile, with the
+            doubt about the directions and without the noise. Only if `return_std`.
         """
-        return self._mean(self._eta(X, self._model))
+        fitted = self._fitted
+        predicted = self._mean(self._by_output(X, fitted.model.eta))
+        if not return_std:
+            return predicted
+        std = self._by_output(X, partial(fitted.posterior.eta_std, fitted.model))
+        return predicted, std * predicted if fitted.link == "log" else std
+
+    def predict_interval(self, X: ArrayLike, alpha: float = 0.1) -> Array:
+        """Predict an interval for a new observation of the target.
+
+        It allows for the uncertainty of the fit, for the optimism of training errors,
+        and for noise that is skewed or varies with the prediction. It needs
+        ``loss="squared_error"`` or ``"huber"``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows.
+        alpha : float, default=0.1
+            The share of observations that may fall outside, half on each side.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2) or (n_samples, n_outputs, 2)
+            The lower and upper ends.
+        """
+        model, posterior, errors = (
+            self._model,
+            self._fitted.posterior,
+            self._fitted.errors,
+        )
+        check_share(alpha, "alpha")
+        if errors is None:
+            raise ValueError(
+                "predict_interval needs a fit with loss='squared_error' or 'huber'. For other "
+                "targets, fit loss='quantile' once for each end of the interval."
+            )
+        return self._by_output(
+            X,
+            lambda x: errors.interval(model.eta(x), posterior.eta_std(model, x), alpha),
+        )
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Array]:
         """Predict with the model as it stood at 1, 2, ... terms.

@@ -1,4 +1,4 @@
-"""Regression targets, in the units that the fit works in."""
+"""Targets, in the units that the fit works in."""
 
 from dataclasses import dataclass, replace
 
@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._core.arrays import Array
-from ._core.losses import Huber, Loss, Quantile
+from ._core.losses import Huber, Loss, Quantile, Softmax
 from ._core.losses.scaled import quantiles, robust_spread
 from ._core.model import Model
-from ._core.rows import Block, column_ranges
-from ._encoding import mean_and_deviation
+from ._core.moments import column_moments
+from ._core.rows import Block
+from ._fitted import Fitted
 from ._validation import check_option, check_weights
 
 #: Further out than this many units a target pulls no harder on a robust loss, and
@@ -32,6 +33,28 @@ class TargetScale:
         scaled = (Y - self.centre[:, None]) / divisor[:, None]
         return scaled.clip(-FARTHEST, FARTHEST)
 
+    def inverse(self) -> "TargetScale":
+        """Return the scale whose `restore` takes a model back to the scaled targets."""
+        unit = 1 / np.where(self.unit > 0, self.unit, np.inf)
+        return TargetScale(-self.centre * unit, unit, self.link)
+
+    def restore_all(self, fitted: Fitted) -> Fitted:
+        """Rewrite every part of a fit in the targets' own units."""
+        fitted = replace(fitted, stages=tuple(map(self.restore, fitted.stages)))
+        if self.link != "identity":
+            return fitted
+        unit, posterior, errors = self.unit[:, None], fitted.posterior, fitted.errors
+        posterior = replace(
+            posterior,
+            intercept=unit * posterior.intercept,
+            loadings=unit * posterior.loadings,
+        )
+        if errors is not None:
+            knots = self.centre[:, None] + unit * errors.knots
+            noise, spreads = self.unit * errors.noise, unit * errors.spreads
+            errors = replace(errors, noise=noise, knots=knots, spreads=spreads)
+        return replace(fitted, posterior=posterior, errors=errors)
+
     def restore(self, model: Model) -> Model:
         """Rewrite a model of the scaled targets in the targets' own units."""
         if self.link == "log":
@@ -44,8 +67,9 @@ def target_scale(
     blocks: list[Block], loss: Loss, out_dim_weights: str | ArrayLike
 ) -> TargetScale:
     """Find the units in which a constant model has a loss of about 1."""
-    ranges = column_ranges(block.Y for block in blocks)
-    centre, size = mean_and_deviation(blocks, lambda block: block.Y, *ranges)
+    if isinstance(loss, Softmax):
+        return TargetScale(np.zeros(1), np.ones(1), loss.link)
+    _, _, centre, size, _ = column_moments((block.Y, block.weights) for block in blocks)
     if loss.link == "log":
         # This deviance is linear in the unit, and about the variance over the mean.
         mean = np.where(centre > 0, centre, 1.0)

@@ -1,84 +1,159 @@
 """From raw blocks of rows to a fitted encoding and model."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ._core.freeze import Frozen, freeze
+from ._core.arrays import Array
+from ._core.freeze import Frozen
+from ._core.intervals import learn_errors
+from ._core.laplace import posterior_modes
 from ._core.losses import Loss
 from ._core.problem import Problem, Settings
 from ._core.rows import Block, Mapper, Rows
 from ._core.span import Span, find_span
-from ._core.stagewise import enlarge, polish, race
+from ._core.stagewise import Stage, constant_terms, enlarge, polish, race
 from ._core.terms import Sweep
-from ._encoding import Encoding, candidate_encodings
+from ._fitted import Fitted
+from ._tables.candidates import candidate_encodings
+from ._tables.encoding import LEVEL, Encoding
+from ._tables.reading import Categories
 
 #: Each sample of the rows is this many times larger than the one before.
 GROWTH = 4
 #: Beyond this many rows, terms are sought only while the last sample gave a new one.
 SEARCH_ROWS = 40_000
+#: Rows whose errors shape the prediction intervals, in blocks.
+ERROR_BLOCKS = 4
 
 
 class Trained(NamedTuple):
-    """The outcome of a fit."""
+    """A path of models, in the columns that they were fitted in."""
 
     encoding: Encoding
-    stages: list[Frozen]  # at 1, 2, ... terms
-    history: tuple[Sweep, ...]
-    dof: float
-    progress: float
+    span: Span
+    path: list[Stage]
+
+    def prepare(self) -> Callable[[Block], Block]:
+        """Return the function that takes a raw block to those columns."""
+        return partial(_prepared, self.encoding, self.span)
+
+
+def _prepared(encoding: Encoding, span: Span, block: Block) -> Block:
+    return block._replace(X=span.restrict(encoding.encode(block.X)))
+
+
+def enter(
+    encoding: Encoding, blocks: Sequence[Block], n_rows: int, mapper: Mapper
+) -> tuple[Span, Rows]:
+    """Encode raw blocks, of a table of `n_rows`, in the columns that a fit works in."""
+    encoded = [b._replace(X=encoding.encode(b.X)) for b in blocks]
+    span = find_span(encoded, *_priors(encoding), n_rows)
+    return span, Rows(
+        [b._replace(X=span.restrict(b.X)) for b in encoded], span.groups, mapper
+    )
+
+
+def _priors(encoding: Encoding) -> tuple[Array, Array]:
+    """Return the prior size of each encoded column's weight, and its shrinkage group.
+
+    A column's levels share a group, and their effects have the same prior, however rare.
+    """
+    is_level, varying = encoding.kind == LEVEL, np.isfinite(encoding.scale)
+    deviation = np.where(is_level & varying, encoding.scale, 0.0)
+    whole = np.sqrt(np.bincount(encoding.source, deviation**2))[encoding.source]
+    sizes = np.where(is_level, deviation / (whole + 1e-300), varying)
+    return sizes, np.where(is_level, -1 - encoding.source, np.arange(len(sizes)))
 
 
 def train(
-    blocks: list[Block], loss: Loss, settings: Settings, mapper: Mapper
+    blocks: list[Block],
+    categories: Categories,
+    loss: Loss,
+    settings: Settings,
+    mapper: Mapper,
 ) -> Trained:
     """Search on a first sample of `blocks`, then go on with ever more of them.
 
     The blocks are encoded in place, so that memory holds one copy of the table.
     """
-    first, *later = _sample_sizes(blocks, settings)
     n_rows = sum(len(block.weights) for block in blocks)
+    n_categories = np.array([len(levels or ()) for levels in categories])
+    encodings = list(candidate_encodings(blocks, n_categories))
+    first, *later = _sample_sizes(blocks, len(encodings[0].source), settings)
+    entries = [
+        enter(encoding, blocks[:first], n_rows, mapper) for encoding in encodings
+    ]
+    winner, path = race([Problem(rows, loss, settings) for _, rows in entries])
+    encoding, (span, rows) = encodings[winner], entries[winner]
 
-    def enter(encoding: Encoding) -> tuple[Encoding, Span, Problem]:
-        sample = [b._replace(X=encoding.encode(b.X)) for b in blocks[:first]]
-        span = find_span(sample, np.isfinite(encoding.scale), n_rows)
-        sample = [b._replace(X=span.restrict(b.X)) for b in sample]
-        return (
-            encoding,
-            span,
-            Problem(Rows(sample, span.groups, mapper), loss, settings),
-        )
-
-    entries = [enter(encoding) for encoding in candidate_encodings(blocks)]
-    winner, path = race([problem for *_, problem in entries])
-    encoding, span, problem = entries[winner]
-
-    blocks[:first], done, growing = problem.rows.blocks, first, True
+    blocks[:first], done, growing = rows.blocks, first, True
     for size in later:
         for i in range(done, size):
-            blocks[i] = blocks[i]._replace(
-                X=span.restrict(encoding.encode(blocks[i].X))
-            )
+            blocks[i] = _prepared(encoding, span, blocks[i])
         rows, before = Rows(blocks[:size], span.groups, mapper), len(path)
         search = growing or before == 1 or rows.n_rows <= SEARCH_ROWS
         path = enlarge(path, rows, search=search)
         done, growing = size, len(path) > before
-    path = polish(path)
-
-    stages = [freeze(terms, p.rows, span, terms.n_terms) for p, terms in path[1:]]
-    problem, terms = path[-1]
-    for n_terms in range(len(path), (settings.r or 1) + 1):
-        stages.append(freeze(terms, problem.rows, span, n_terms))
-    history = terms.history or (Sweep(0, n_rows, problem.score(terms)),)
-    return Trained(encoding, stages, history, terms.dof, terms.progress)
+    return Trained(encoding, span, polish(path))
 
 
-def _sample_sizes(blocks: list[Block], settings: Settings) -> list[int]:
+def _sample_sizes(blocks: list[Block], n_columns: int, settings: Settings) -> list[int]:
     """Return the number of blocks in each sample, the last being all of them."""
     sizes = [len(blocks)]
-    n_columns, block_rows = blocks[0].X.shape
-    least = max(2, 20 * n_columns / block_rows)
+    least = max(2, 20 * n_columns / len(blocks[0].weights))
     # Only full backfitting can correct directions that a sample gave.
     while settings.opt_level == "high" and -(-sizes[0] // GROWTH) >= least:
         sizes.insert(0, -(-sizes[0] // GROWTH))
     return sizes
+
+
+def finish(
+    trained: Trained,
+    categories: Categories,
+    sample: Sequence[Block],
+    *,
+    single_output: bool,
+) -> Fitted:
+    """Freeze the path, and measure the last model. `sample` is the first raw blocks."""
+    encoding, span, path = trained
+    problem, terms = path[-1]
+    sizes = range(len(path), (problem.settings.r or 1) + 1)
+    frozen = [Frozen(t, p.rows, span, t.n_terms) for p, t in path[1:]]
+    frozen += [Frozen(terms, problem.rows, span, size) for size in sizes]
+    stages, last = tuple(stage.model() for stage in frozen), frozen[-1]
+    posterior = last.posterior(*posterior_modes(problem, terms))
+
+    errors = None
+    if problem.loss.has_intervals:
+        X = [encoding.encode(block.X) for block in sample]
+        errors = learn_errors(
+            np.hstack([stages[-1].eta(x) for x in X]),
+            np.hstack([posterior.eta_std(stages[-1], x) for x in X]),
+            np.hstack([block.Y for block in sample]),
+            np.hstack([block.weights for block in sample]),
+            np.sqrt(problem.dispersion(terms)) * problem.loss.inefficiency,
+            min(terms.searched_dof / (problem.rows.n * len(terms.intercept)), 1.0),
+        )
+    constant = problem.measured(constant_terms(problem)).deviance
+    return Fitted(
+        categories=categories,
+        encoding=encoding,
+        stages=stages,
+        link=problem.loss.link,
+        single_output=single_output,
+        posterior=posterior,
+        errors=errors,
+        term_importances=_shares(last.term_variances()),
+        term_dof=last.term_dof(),
+        feature_importances=_shares(encoding.variances(last.gradients()).sum(axis=0)),
+        n_rows=problem.rows.n_rows,
+        explained=float(1 - terms.deviance / constant) if constant > 0 else 0.0,
+        history=terms.history or (Sweep(0, problem.rows.n_rows, problem.score(terms)),),
+    )
+
+
+def _shares(amounts: Array) -> Array:
+    return amounts / (amounts.sum() or 1.0)

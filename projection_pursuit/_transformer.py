@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from itertools import islice
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,19 +15,17 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array, check_random_state, check_scalar
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
-    column_or_1d,
     validate_data,
 )
 from tqdm.auto import tqdm
 
 from ._core.arrays import Array
 from ._core.canonical import canonical_blocks
-from ._core.rows import by_column, column_ranges
-from ._encoding import mean_and_deviation
+from ._core.moments import column_moments
+from ._core.rows import by_column
 from ._explore.custom import Custom
 from ._explore.index import Index
 from ._explore.indices import INDICES
@@ -35,10 +33,9 @@ from ._explore.projection import Projection
 from ._explore.sample import Sample
 from ._explore.search import Search
 from ._explore.views import loadings, signed, sphere
+from ._tables.reading import Table
 from ._threads import threads
-from ._validation import check_number, check_option
-
-FLOATS = [np.float64, np.float32]
+from ._validation import FLOATS, check_labels, check_number, check_option
 
 
 class ProjectionPursuitTransformer(
@@ -263,18 +260,11 @@ class ProjectionPursuitTransformer(
 
     def _table(self, X: ArrayLike, reset: bool) -> Array:
         """Return X as floats, or name a column that is not finite numbers."""
-        try:
-            table = validate_data(
-                self,
-                X,
-                reset=reset,
-                dtype=FLOATS,
-                ensure_all_finite=False,
-                ensure_min_samples=2 if reset else 1,
-            )
-        except (TypeError, ValueError):
-            _check_numeric_columns(X)
-            raise
+        given = Table(X, mixed=False)
+        validate_data(self, given.native, reset=reset, skip_check_array=True)
+        if reset and given.shape[0] < 2:
+            raise ValueError("X has 1 sample, but a projection needs at least 2.")
+        table = given.numbers((None,) * given.shape[1])
         if not np.isfinite(table).all():
             column = int(np.isfinite(table).all(axis=0).argmin())
             name = getattr(self, "feature_names_in_", range(table.shape[1]))[column]
@@ -296,17 +286,8 @@ class ProjectionPursuitTransformer(
                 f"index={self.index!r} needs class labels: it requires y to be passed, "
                 "but the target y is None."
             )
-        try:
-            target = column_or_1d(
-                check_array(y, ensure_2d=False, dtype=None, input_name="y")
-            )
-            classes, labels = np.unique(target, return_inverse=True)
-        except TypeError as error:
-            raise ValueError(
-                "y must be a dense array of labels of one type, with none missing."
-            ) from error
-        check_consistent_length(table, target)
-        check_classification_targets(target)
+        classes, labels = check_labels(self, y)
+        check_consistent_length(table, labels)
         if len(classes) < 2:
             raise ValueError(
                 f"index={self.index!r} needs at least two classes, but y has one class."
@@ -340,24 +321,10 @@ class ProjectionPursuitTransformer(
         return refit
 
 
-def _check_numeric_columns(X: Any) -> None:
-    """If X is a data frame, name its first column of text or dates."""
-    for name in getattr(X, "columns", ()):
-        cells = np.asarray(X[name])
-        has_text = cells.dtype.kind in "OU" and any(isinstance(c, str) for c in cells)
-        if has_text or cells.dtype.kind in "mM":
-            raise ValueError(
-                f"X has {'text' if has_text else 'dates or times'} in column {name!r}. "
-                "Encode it as numbers, or drop it."
-            )
-
-
 def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
     """Return standardised (columns, rows) and labels in canonical order, mean and scale."""
     blocks = canonical_blocks(table, labels[:, None], np.ones(len(table)))
-    mean, deviation = mean_and_deviation(
-        blocks, lambda block: block.X, *column_ranges(block.X for block in blocks)
-    )
+    _, _, mean, deviation, _ = column_moments((b.X, b.weights) for b in blocks)
     columns, classes, weights = (np.hstack(part) for part in zip(*blocks, strict=True))
     del blocks
     # Equal rows were merged, but a user's index knows nothing of weights.

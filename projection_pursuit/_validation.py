@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_scalar
+from sklearn.utils import check_array, check_scalar, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 
 from ._core.arrays import Array
+
+FLOATS = [np.float64, np.float32]
 
 
 def check_option(value: Any, name: str, options: Collection[str]) -> str:
@@ -25,6 +28,36 @@ def check_number(value: Any, name: str, kind: type = Real, **limits: Any) -> Any
     if isinstance(value, bool) or not np.isfinite(float(value)):
         raise ValueError(f"{name} must be a finite number, got {value!r}.")
     return value
+
+
+def check_share(value: Any, name: str) -> float:
+    """Return `value` if it is strictly between 0 and 1."""
+    return check_number(value, name, min_val=0, max_val=1, include_boundaries="neither")
+
+
+def check_target(estimator: Any, y: Any, *, multi_output: bool = False) -> Array:
+    """Return the target as a dense array without gaps."""
+    if y is None:
+        name = type(estimator).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    try:
+        target = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+    except TypeError as error:
+        raise ValueError(f"y must be dense, with no value missing: {error}") from error
+    return target if multi_output else column_or_1d(target, warn=True)
+
+
+def check_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
+    """Return the sorted classes, and each row's index among them."""
+    target = check_target(estimator, y)
+    try:
+        classes, labels = np.unique(target, return_inverse=True)
+    except TypeError as error:
+        raise ValueError(
+            "y must hold labels of one type, with none missing."
+        ) from error
+    check_classification_targets(target)
+    return classes, labels
 
 
 def check_auto_or_number(value: Any, name: str, kind: type, **limits: Any) -> Any:

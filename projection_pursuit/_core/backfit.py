@@ -1,6 +1,5 @@
 """Backfitting: revisit the terms until they settle."""
 
-from itertools import pairwise, starmap
 from math import inf, sqrt
 
 from .glide import glide
@@ -37,10 +36,10 @@ def backfit(
     best, best_score, score, progress = terms, inf, problem.score(terms), inf
     n_rows = problem.rows.n_rows
     record = history[-1].best_score if history and history[-1].n_rows == n_rows else inf
-    for sweep in range(max_sweeps):
-        if sweep % QUICK_SWEEPS == 0:
+    for count in range(max_sweeps):
+        if count % QUICK_SWEEPS == 0:
             terms = regrid(terms, problem.rows, smoother)
-        terms, gain = _sweep(problem, terms)
+        terms, gain = sweep(problem, terms)
         last, score = score, problem.score(terms)
         progress = max(gain, abs(1 - score / last) / 3)
         if score < best_score:
@@ -70,7 +69,7 @@ def sharpen(problem: Problem, terms: Terms) -> Terms:
     return terms
 
 
-def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
+def sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     """Step once on each term that the optimisation level frees, many at a time."""
     level = problem.settings.opt_level
     if level == "low":
@@ -78,12 +77,6 @@ def _sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     joint_size = min(
         MOST_JOINT, max(LEAST_JOINT, sqrt(JOINT_WORK / problem.rows.n_rows))
     )
-    together = max(1, int(joint_size) // terms.params.shape[1])
-    if together < terms.n_terms:
-        together = max(1, GROUP_SIZE // terms.params.shape[1])
-    n_groups = -(-terms.n_terms // together)
-    ends = (g * terms.n_terms // n_groups for g in range(n_groups + 1))
-    groups = list(starmap(slice, pairwise(ends)))
-    if n_groups > 1:
-        return glide(problem, terms, groups, turn=level == "high")
-    return step(problem, terms, groups[0], turn=level == "high")
+    if len(terms.groups(int(joint_size))) > 1:
+        return glide(problem, terms, terms.groups(GROUP_SIZE), turn=level == "high")
+    return step(problem, terms, slice(0, terms.n_terms), turn=level == "high")

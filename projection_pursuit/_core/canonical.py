@@ -4,7 +4,7 @@ import numpy as np
 
 from .arrays import Array
 from .jit import kernel
-from .rows import BLOCK_ROWS, Block, by_column
+from .rows import BLOCK_ROWS, Block, by_column, split
 
 #: Cells are rounded to this many steps over their column's range before they are
 #: hashed. It is not a round number, so that round data does not sit on the edges.
@@ -28,11 +28,7 @@ def canonical_blocks(X: Array, Y: Array, weights: Array) -> list[Block]:
     rows, weights = rows[firsts], np.add.reduceat(weights[rows], firsts)
 
     weights /= weights.sum()
-    parts = [slice(i, i + BLOCK_ROWS) for i in range(0, len(rows), BLOCK_ROWS)]
-    blocks = [
-        Block(by_column(X[rows[part]]), by_column(Y[rows[part]]), weights[part])
-        for part in parts
-    ]
+    blocks = split(X, Y, rows, weights)
     weights *= _independent_rows(blocks[0], len(rows), total)  # The blocks hold views.
     return blocks
 

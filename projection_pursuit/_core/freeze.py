@@ -1,11 +1,11 @@
 """From the working terms to the model that users see."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .arrays import Array
+from .kernels import sum_local_basis
 from .model import Model
+from .posterior import Posterior
 from .rows import Block, Rows, Sums
 from .span import Span
 from .terms import Terms
@@ -14,60 +14,106 @@ from .terms import Terms
 MARGIN = 0.15
 
 
-class Frozen(NamedTuple):
-    """A model, with what its training rows say of it."""
+class Frozen:
+    """Terms that are standardised, oriented, ordered, and padded with flat ones."""
 
-    model: Model
-    term_variances: Array  # (terms,)
-    column_sensitivities: Array  # (encoded columns,), mean squared derivatives of eta
+    def __init__(self, terms: Terms, rows: Rows, span: Span, n_terms: int) -> None:
+        self.span, self.n_fitted = span, terms.n_terms
+        self.terms = terms = _pad(terms, rows, n_terms)
+        smoother = terms.smoother
 
+        def measure(block: Block) -> Sums:
+            Z, weights = (
+                terms.directions @ block.X,
+                np.tile(block.weights, (n_terms, 1)),
+            )
+            values, slopes = terms.curves_at(Z)
+            local = np.zeros((n_terms, smoother.size + 1))
+            sum_local_basis(Z, terms.grids, smoother.local_basis, weights, local)
+            return (
+                local,
+                np.vecdot(values * weights, values),
+                (slopes * weights) @ slopes.T,
+            )
 
-def freeze(terms: Terms, rows: Rows, span: Span, n_terms: int) -> Frozen:
-    """Standardise, orient and order the terms, and pad them with flat ones to `n_terms`."""
-    terms = _pad(terms, rows, n_terms)
+        local, square, self.slope_products = (s / rows.n for s in rows.reduce(measure))
+        self.basis_means = local @ smoother.from_local.T
+        self.mean = np.vecdot(self.basis_means, terms.curves)
+        deviation = np.sqrt(np.maximum(square - self.mean**2, 0))
+        self.order = np.argsort(-deviation, kind="stable")
+        self.scale = _leading_signs(terms.loadings) * deviation[:, None]
+        # The stretch takes each projection to that of a unit, positive-led direction.
+        self.directions = span.expand(terms.directions)
+        self.signs = _leading_signs(self.directions)
+        self.stretch = self.signs / np.linalg.norm(
+            self.directions, axis=1, keepdims=True
+        )
+        self.ranges = np.column_stack(rows.ranges(terms.directions))
 
-    def measure(block: Block) -> Sums:
-        values, slopes = terms.curves_at(terms.directions @ block.X)
-        weighted = values * block.weights
-        return (
-            weighted.sum(axis=1),
-            np.vecdot(weighted, values),
-            (slopes * block.weights) @ slopes.T,
+    def model(self) -> Model:
+        """Return the model."""
+        terms, stretch, order = self.terms, self.stretch, self.order
+        start, length = terms.grids.T[:, :, None]
+        grids = np.hstack(
+            [(start + length * (stretch < 0)) * stretch, length * np.abs(stretch)]
+        )
+        bounds = self.ranges + np.diff(self.ranges) * [-MARGIN, MARGIN]
+        return Model(
+            intercept=terms.intercept + self.mean @ terms.loadings,
+            directions=(self.directions * stretch)[order],
+            grids=grids[order],
+            bounds=np.sort(bounds * stretch)[order],
+            pieces=self._pieces(terms.curves[:, :, None])[order, :, :, 0],
+            loadings=(terms.loadings * self.scale)[order],
         )
 
-    mean, square, slope_products = (total / rows.n for total in rows.reduce(measure))
-    deviation = np.sqrt(np.maximum(square - mean**2, 0))
-    directions = span.expand(terms.directions)
-    products = slope_products * (terms.loadings @ terms.loadings.T)
-    sensitivities = np.maximum(np.sum(directions * (products @ directions), axis=0), 0)
+    def posterior(self, intercept: Array, params: Array) -> Posterior:
+        """Restate modes of the working intercept and parameters as those of the model."""
+        terms, size, order = self.terms, self.terms.smoother.size, self.order
+        flat = np.zeros((terms.n_terms - len(params), *params.shape[1:]))
+        params = np.concatenate([params, flat])
+        curves, loadings, turns = np.split(
+            params, [size, size + len(intercept)], axis=1
+        )
+        shifts = terms.loadings.T @ np.vecdot(
+            curves, self.basis_means[:, :, None], axis=1
+        )
+        turns = self.span.expand(turns.swapaxes(1, 2)).swapaxes(1, 2)
+        return Posterior(
+            intercept=intercept + shifts + np.tensordot(self.mean, loadings, 1),
+            directions=(turns * self.stretch[:, :, None])[order].astype(
+                np.float32, order="C"
+            ),
+            pieces=self._pieces(curves)[order].astype(np.float32, order="C"),
+            loadings=(loadings * self.scale[:, :, None])[order],
+        )
 
-    # The stretch takes each projection to that of a unit, positive-led direction.
-    signs = _leading_signs(directions)
-    stretch = signs / np.linalg.norm(directions, axis=1, keepdims=True)
-    smoother, (start, length) = terms.smoother, terms.grids.T[:, :, None]
-    nodes = np.where(signs > 0, smoother.nodes, 1 - smoother.nodes)
-    values, _ = terms.curves_at(start + length * nodes)
-    scale = _leading_signs(terms.loadings) * deviation[:, None]
-    fitted = (values - mean[:, None]) / np.where(scale, scale, 1) @ smoother.from_nodes
-    pieces = smoother.to_pieces(fitted[:, 1:])
-    pieces[:, :, 0] += fitted[:, :1]
-    low, high = rows.ranges(terms.directions)
-    margin = MARGIN * (high - low)
-    bounds = np.sort(np.column_stack([low - margin, high + margin]) * stretch)
-    grids = np.hstack(
-        [(start + length * (signs < 0)) * stretch, length * np.abs(stretch)]
-    )
+    def term_variances(self) -> Array:
+        """Return the variance that each term gives eta."""
+        return self.scale[self.order, 0] ** 2
 
-    order = np.argsort(-deviation, kind="stable")
-    model = Model(
-        intercept=terms.intercept + mean @ terms.loadings,
-        directions=(directions * stretch)[order],
-        grids=grids[order],
-        bounds=bounds[order],
-        pieces=pieces[order],
-        loadings=(terms.loadings * scale)[order],
-    )
-    return Frozen(model, deviation[order] ** 2, sensitivities)
+    def term_dof(self) -> Array:
+        """Return the degrees of freedom that each term uses."""
+        used = np.zeros(self.terms.n_terms)
+        used[: self.n_fitted] = self.terms.freedom.sum(axis=1)
+        return used[self.order]
+
+    def gradients(self) -> Array:
+        """Return vectors whose outer products sum to the mean of those of eta's gradient."""
+        loadings = self.terms.loadings
+        values, vectors = np.linalg.eigh(self.slope_products * (loadings @ loadings.T))
+        return (vectors * np.sqrt(np.maximum(values, 0))).T @ self.directions
+
+    def _pieces(self, curves: Array) -> Array:
+        """Turn coefficients (terms, size, k) into centred, scaled and oriented pieces."""
+        smoother = self.terms.smoother
+        bases = np.where(
+            self.signs[:, :, None, None] > 0, smoother.pieces, smoother.mirrored
+        )
+        bases[..., 0] -= self.basis_means[:, :, None]
+        bases /= np.where(self.scale, self.scale, np.inf)[:, :, None, None]
+        flat = bases.reshape(*curves.shape[:2], -1).swapaxes(1, 2) @ curves
+        return flat.reshape(len(curves), *smoother.pieces.shape[1:], -1)
 
 
 def _leading_signs(vectors: Array) -> Array:

@@ -24,14 +24,18 @@ class Model:
     pieces: Array  # (terms, segments, degree + 1)
     loadings: Array  # (terms, outputs)
 
-    def curves(self, Z: Array) -> tuple[Array, Array]:
-        """Return each curve's value and slope at projections Z (terms, rows)."""
-        held = np.minimum(
+    def held(self, Z: Array) -> Array:
+        """Clip projections Z (terms, rows) to their bounds."""
+        return np.minimum(
             np.maximum(Z, self.bounds[:, :1]), self.bounds[:, 1:], order="C"
         )
+
+    def curves(self, Z: Array) -> tuple[Array, Array]:
+        """Return each curve's value and slope at projections Z (terms, rows)."""
+        held = self.held(Z)
         values, slopes = np.empty_like(held), np.empty_like(held)
         evaluate_curves(held, self.grids, self.pieces, values, slopes)
-        return values, slopes
+        return values, slopes * (held == Z)
 
     def eta(self, X: Array) -> Array:
         """Predict (outputs, rows) from encoded X (columns, rows)."""

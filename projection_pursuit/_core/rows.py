@@ -30,10 +30,12 @@ def by_column(table: Array) -> Array:
     return table.T.astype(np.float64, order="C")
 
 
-def column_ranges(tables: Iterable[Array]) -> tuple[Array, Array]:
-    """Return each column's least and greatest value, over tables (columns, rows)."""
-    ends = np.array([(t.min(axis=1), t.max(axis=1)) for t in tables])
-    return ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)
+def split(X: Array, Y: Array, rows: Array, weights: Array) -> list[Block]:
+    """Copy the numbered `rows` of X and Y into blocks, which hold views of `weights`."""
+    parts = (slice(i, i + BLOCK_ROWS) for i in range(0, len(rows), BLOCK_ROWS))
+    return [
+        Block(by_column(X[rows[p]]), by_column(Y[rows[p]]), weights[p]) for p in parts
+    ]
 
 
 def add(first: Sums, second: Sums) -> Sums:
@@ -73,6 +75,12 @@ class Rows:
         return reduce(
             combine, self.mapper(task, range(0, len(self.blocks), TASK_BLOCKS))
         )
+
+    def estimate(self, measure: Callable[[Block], Sums], n_rows: int) -> Sums:
+        """Estimate the sums of `measure` from the first `n_rows` or so."""
+        n_blocks = max(-(-n_rows // BLOCK_ROWS), TASK_BLOCKS)
+        part = Rows(self.blocks[:n_blocks], self.groups, self.mapper)
+        return tuple(total * (self.n / part.n) for total in part.reduce(measure))
 
     @cached_property
     def sample(self) -> Block:

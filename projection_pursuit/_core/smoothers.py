@@ -29,6 +29,8 @@ class Smoother:
         The basis functions as sums of local ones.
     pieces : (size, n_segments, order)
         The basis functions as polynomial pieces.
+    mirrored : (size, n_segments, order)
+        The same functions, read from right to left.
     roughness : (size,)
         The penalty on each: the cube of its number of bends.
     nodes, from_nodes : (n_nodes,), (n_nodes, 1 + size)
@@ -63,6 +65,8 @@ class Smoother:
         _, vectors = eigh(bends @ bends.T, (slopes * weights) @ slopes.T)
         self.from_local = np.column_stack([np.zeros(self.size), vectors.T])
         self.pieces = np.einsum("qa,aso->qso", self.from_local, local)
+        reverse = [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
+        self.mirrored = self.pieces[:, ::-1] @ np.array(reverse)
         self.roughness = np.arange(self.size) ** 3.0
         design = np.vstack([np.ones(len(self.nodes)), at_nodes(self.pieces)])
         root = np.sqrt(weights)

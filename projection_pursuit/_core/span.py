@@ -10,42 +10,53 @@ from .rows import Block
 
 
 class Span(NamedTuple):
-    """Some encoded columns as they are, then combinations (count, columns) of all."""
+    """Some encoded columns times their `sizes`, then combinations (count, columns) of all."""
 
     columns: Array
+    sizes: Array
     combinations: Array
     groups: Array
 
     def restrict(self, X: Array) -> Array:
         """Rewrite encoded X (columns, rows) in the span."""
-        if not len(self.combinations):
-            return X[self.columns]
-        return np.vstack([X[self.columns], self.combinations @ X])
+        if len(self.columns) == len(X) and (self.sizes == 1).all():
+            return X
+        return np.vstack([X[self.columns] * self.sizes[:, None], self.combinations @ X])
 
     def expand(self, directions: Array) -> Array:
         """Rewrite directions in the span as directions in the encoded columns."""
-        expanded = directions[:, len(self.columns) :] @ self.combinations
-        expanded[:, self.columns] += directions[:, : len(self.columns)]
+        expanded = directions[..., len(self.columns) :] @ self.combinations
+        expanded[..., self.columns] += directions[..., : len(self.columns)] * self.sizes
         return expanded
 
+    def contract(self, direction: Array) -> Array:
+        """Return a direction in the span with the same projections as an encoded one."""
+        rest = direction.copy()
+        rest[self.columns] = 0.0
+        return np.append(direction[self.columns] / self.sizes, self.combinations @ rest)
 
-def find_span(blocks: Sequence[Block], varying: Array, n_rows: int) -> Span:
-    """Keep the `varying` columns or, if they outnumber the rows, the rows' own span.
+
+def find_span(
+    blocks: Sequence[Block], sizes: Array, groups: Array, n_rows: int
+) -> Span:
+    """Keep the columns of positive size or, if they outnumber the rows, the rows' own span.
 
     Nothing outside the rows' span can change a fitted value. It is shrunk as one group,
     which is ridge regression, and columns that stand out by themselves are kept beside it.
     """
-    columns = np.flatnonzero(varying)
+    columns, none = np.flatnonzero(sizes), np.empty((0, len(sizes)))
+    if not len(columns):
+        return Span(np.zeros(1, dtype=int), np.ones(1), none, np.zeros(1, dtype=int))
     if len(columns) < max(n_rows, 2):
-        columns = columns if len(columns) else np.zeros(1, dtype=int)
-        return Span(columns, np.empty((0, len(varying))), np.arange(len(columns)))
+        groups = np.unique(groups[columns], return_inverse=True)[1]
+        return Span(columns, sizes[columns], none, groups)
     X, Y, weights = (np.hstack(parts) for parts in zip(*blocks, strict=True))
     values, vectors = np.linalg.eigh(X.T @ X)
     real = values > 1e-10 * values[-1]
     combinations = (vectors[:, real] / np.sqrt(values[real])).T @ X.T
     columns = _standing_out(X, Y, weights / weights.sum())
     groups = np.minimum(np.arange(len(columns) + len(combinations)), len(columns))
-    return Span(columns, combinations, groups)
+    return Span(columns, np.ones(len(columns)), combinations, groups)
 
 
 def _standing_out(X: Array, Y: Array, shares: Array) -> Array:

@@ -13,6 +13,7 @@ from .discriminants import discriminant_terms
 from .losses import EXACT
 from .problem import Problem
 from .rows import Rows
+from .smoothers import Smoother
 from .starts import starts
 from .step import step
 from .terms import Terms
@@ -33,16 +34,20 @@ class Stage(NamedTuple):
     terms: Terms
 
 
-def begin(problem: Problem) -> list[Stage]:
-    """Return the model without terms, and for many classes their first terms."""
+def constant_terms(problem: Problem, smoother: Smoother | None = None) -> Terms:
+    """Return the model without terms."""
     intercept, relevance = (
         problem.loss.start(problem.rows),
         np.ones(len(problem.rows.groups)),
     )
-    smoother = problem.settings.smoother
+    smoother = smoother or problem.settings.smoother
     none = np.empty((0, smoother.size + len(intercept) + len(relevance)))
-    terms = Terms(smoother, intercept, relevance, none, none, none, np.empty((0, 2)))
-    problem, terms = problem.adapted(problem.measured(terms))
+    return Terms(smoother, intercept, relevance, none, none, none, np.empty((0, 2)))
+
+
+def begin(problem: Problem) -> list[Stage]:
+    """Return the model without terms, and for many classes their first terms."""
+    problem, terms = problem.adapted(problem.measured(constant_terms(problem)))
     path = [Stage(problem, terms)]
     settings = problem.settings
     if problem.loss.link == "softmax" and settings.opt_level == "high":

@@ -1,7 +1,6 @@
 """Where the search for a new term begins."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -116,9 +115,14 @@ def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
     if residual.shape[1] > 1:
         loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
     steps = residual @ loadings / curvature[:, 0]
-    curve = partial(np.interp, xp=BIN_CENTRES, fp=steps)
+    variance = gain / curvature.sum()
     return append_term(
-        problem, terms, direction, loadings, curve, gain / curvature.sum()
+        problem,
+        terms,
+        direction,
+        loadings,
+        lambda z: np.interp(z, BIN_CENTRES, steps),
+        variance,
     )
 
 

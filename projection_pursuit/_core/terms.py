@@ -1,5 +1,6 @@
 """The terms of a model while it is being fitted."""
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,12 @@ class Terms(NamedTuple):
     def width(self, turn: bool) -> int:
         """Return how many of a term's parameters move, if directions do or do not."""
         return self.params.shape[1] - (0 if turn else len(self.relevance))
+
+    def groups(self, n_params: int) -> list[slice]:
+        """Split the terms evenly into runs of up to `n_params` parameters, or one term."""
+        count = -(-self.n_terms // max(1, n_params // self.params.shape[1]))
+        ends = (g * self.n_terms // count for g in range(count + 1))
+        return list(starmap(slice, pairwise(ends)))
 
     def curves_at(self, Z: Array) -> tuple[Array, Array]:
         """Return each curve's value and slope at projections Z (terms, rows)."""

@@ -49,6 +49,10 @@ class Loss:
     link = "identity"
     #: Pseudo-observations and their variances, for a curve's slope and for its bends.
     curve_prior = (1.5, 1.0, 2.5, 0.6)
+    #: The fit's standard errors, over those that its curvature implies.
+    inefficiency = 1.0
+    #: Whether the errors of new targets resemble those of the training rows.
+    has_intervals = False
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
@@ -83,6 +87,8 @@ class Loss:
 
 class SquaredError(Loss):
     """Least squares."""
+
+    has_intervals = True
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""

@@ -56,7 +56,7 @@ class ScaledLoss(Loss):
             return at.deviance - at.surplus, squares, at.curvature.sum()
 
         deviance, squares, curvature = rows.reduce(measure)
-        reference = deviance / (rows.n * len(errors)) + EXACT
+        reference = max(deviance, 0) / (rows.n * len(errors)) + EXACT
         return replace(loss, reference=reference, noise=squares / curvature + EXACT)
 
     def misfit(self, deviance: float, n: float) -> float:
@@ -73,6 +73,8 @@ class Huber(ScaledLoss):
     """
 
     threshold: Array = field(default_factory=lambda: np.ones((1, 1)))
+    inefficiency = 1.16  # The curvature's bound over its true mean, on normal noise.
+    has_intervals = True
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""

@@ -1,0 +1,61 @@
+"""Fit a finished model again, to other weights of its rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import Array
+from .backfit import backfit, sweep
+from .model import Model
+from .problem import Problem
+from .rows import Rows
+from .span import Span
+from .stagewise import constant_terms
+from .starts import append_term
+from .terms import Terms
+
+MAX_SWEEPS = 6
+
+
+def thaw(model: Model, problem: Problem, span: Span) -> tuple[Problem, Terms]:
+    """Turn the terms of `model` that are not flat into working ones, and relearn priors."""
+    smoother = problem.settings.smoother
+    while smoother.n_segments < model.pieces.shape[1] and (finer := smoother.finer()):
+        smoother = finer
+    terms = constant_terms(problem, smoother)._replace(intercept=model.intercept)
+    for j in np.flatnonzero(model.loadings.any(axis=1)):
+        direction = span.contract(model.directions[j])
+        deviation = np.sqrt(direction @ problem.rows.covariance @ direction) or 1.0
+        size = np.linalg.norm(model.loadings[j]) * np.sign(model.loadings[j].sum() or 1)
+
+        def curve(
+            z: Array, j: int = j, deviation: float = deviation, size: float = size
+        ) -> Array:
+            return (
+                size * model.curves(np.tile(z * deviation, (len(model.grids), 1)))[0][j]
+            )
+
+        loadings = model.loadings[j] / size
+        terms = append_term(
+            problem, terms, direction / deviation, loadings, curve, size**2
+        )
+    problem, terms = problem.adapted(problem.measured(terms))
+    return problem, backfit(problem, terms) if terms.n_terms else terms
+
+
+def refit(problem: Problem, terms: Terms, rows: Rows) -> Terms:
+    """Sweep on other rows until a sweep gains less than a few degrees of freedom would."""
+    problem = replace(problem, rows=rows)
+    params = terms.params.copy()
+    terms = terms._replace(params=params)
+    variances = np.vecdot(terms.directions @ rows.covariance, terms.directions)
+    terms.directions[:] /= np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
+    for _ in range(MAX_SWEEPS):
+        # Repeated rows would pass for evidence, so the priors stay as the fit learnt them.
+        moved, gain = sweep(problem, terms)
+        terms = terms._replace(
+            intercept=moved.intercept, params=moved.params, damping=moved.damping
+        )
+        if gain * rows.n * len(terms.intercept) < 0.1 * terms.dof:
+            break
+    return terms

@@ -1,0 +1,53 @@
+"""Warm refits of a fitted model to resamples of a table."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ._core.arrays import Array
+from ._core.losses import Loss
+from ._core.problem import Problem, Settings
+from ._core.refit import refit, thaw
+from ._core.rows import Block, Rows, split
+from ._fitted import Fitted
+from ._targets import TargetScale
+from ._training import enter
+
+
+def refitter(
+    fitted: Fitted,
+    data: tuple[Array, Array, Array],
+    loss: Loss,
+    settings: Settings,
+    find_scale: Callable[[list[Block], Loss], TargetScale],
+) -> Callable[[Array], Array]:
+    """Return a function from row numbers of `data` (X, Y, weights) to unit directions."""
+    X, Y, weights = data
+    order = np.random.default_rng(0).permutation(np.flatnonzero(weights))
+    blocks = split(X, Y, order, weights[order] / weights[order].mean())
+    scale = find_scale(blocks, loss)
+    blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
+    span, rows = enter(fitted.encoding, blocks, len(order), map)
+    model = scale.inverse().restore(fitted.model)
+    problem, terms = thaw(model, Problem(rows, loss, settings), span)
+    ends = np.cumsum([len(block.weights) for block in blocks])[:-1]
+
+    def directions(chosen: Array) -> Array:
+        found = model.directions.copy()
+        if not terms.n_terms:
+            return found
+        counts = np.split(np.bincount(chosen, minlength=len(X))[order], ends)
+        resample = [
+            Block(*(part.compress(n > 0, axis=-1) for part in (x, y, w * n)))
+            for (x, y, w), n in zip(rows.blocks, counts, strict=True)
+            if n.any()
+        ]
+        moved = span.expand(
+            refit(problem, terms, Rows(resample, span.groups)).directions
+        )
+        found[model.loadings.any(axis=1)] = moved / np.linalg.norm(
+            moved, axis=1, keepdims=True
+        )
+        return found
+
+    return directions
