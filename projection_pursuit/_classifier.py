@@ -55,6 +55,8 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
     True
     """
 
+    classes_: Array
+
     def __init__(
         self,
         r: int | str = "auto",

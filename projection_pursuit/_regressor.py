@@ -208,8 +208,8 @@ class ProjectionPursuitRegressor(
         check_share(alpha, "alpha")
         if errors is None:
             raise ValueError(
-                "predict_interval needs a fit with loss='squared_error' or 'huber'. For other "
-                "targets, fit loss='quantile' once for each end of the interval."
+                "predict_interval needs a fit with loss='squared_error' or 'huber'. For "
+                "other targets, fit loss='quantile' once for each end of the interval."
             )
         return self._by_output(
             X,

@@ -75,9 +75,7 @@ class Frozen:
         curves, loadings, turns = np.split(
             params, [size, size + len(intercept)], axis=1
         )
-        shifts = terms.loadings.T @ np.vecdot(
-            curves, self.basis_means[:, :, None], axis=1
-        )
+        shifts = terms.loadings.T @ (self.basis_means[:, None] @ curves)[:, 0]
         turns = self.span.expand(turns.swapaxes(1, 2)).swapaxes(1, 2)
         return Posterior(
             intercept=intercept + shifts + np.tensordot(self.mean, loadings, 1),
@@ -99,13 +97,13 @@ class Frozen:
         return used[self.order]
 
     def gradients(self) -> Array:
-        """Return vectors whose outer products sum to the mean of those of eta's gradient."""
+        """Return vectors whose outer products sum to the mean one of eta's gradient."""
         loadings = self.terms.loadings
         values, vectors = np.linalg.eigh(self.slope_products * (loadings @ loadings.T))
         return (vectors * np.sqrt(np.maximum(values, 0))).T @ self.directions
 
     def _pieces(self, curves: Array) -> Array:
-        """Turn coefficients (terms, size, k) into centred, scaled and oriented pieces."""
+        """Turn coefficients (terms, size, k) into centred, scaled, oriented pieces."""
         smoother = self.terms.smoother
         bases = np.where(
             self.signs[:, :, None, None] > 0, smoother.pieces, smoother.mirrored

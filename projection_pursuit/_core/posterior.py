@@ -43,7 +43,7 @@ class Posterior:
         return std
 
     def term_std(self, model: Model, Z: Array) -> Array:
-        """Return the deviation of each term's share (terms, outputs, rows) at Z (terms, rows)."""
+        """Return the deviation of each term's share (terms, outputs, rows) at Z."""
         Z = model.held(Z)
         changes = np.zeros((*Z.shape, self.pieces.shape[-1]), dtype=np.float32)
         _add_curve_changes(Z, 0 * Z, model.grids, self.pieces, changes)

@@ -23,7 +23,7 @@ def thaw(model: Model, problem: Problem, span: Span) -> tuple[Problem, Terms]:
     while smoother.n_segments < model.pieces.shape[1] and (finer := smoother.finer()):
         smoother = finer
     terms = constant_terms(problem, smoother)._replace(intercept=model.intercept)
-    for j in np.flatnonzero(model.loadings.any(axis=1)):
+    for j in np.flatnonzero(model.loadings.any(axis=1)).tolist():
         direction = span.contract(model.directions[j])
         deviation = np.sqrt(direction @ problem.rows.covariance @ direction) or 1.0
         size = np.linalg.norm(model.loadings[j]) * np.sign(model.loadings[j].sum() or 1)

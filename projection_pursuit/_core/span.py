@@ -10,7 +10,7 @@ from .rows import Block
 
 
 class Span(NamedTuple):
-    """Some encoded columns times their `sizes`, then combinations (count, columns) of all."""
+    """Some encoded columns times `sizes`, then combinations (count, columns) of all."""
 
     columns: Array
     sizes: Array

@@ -63,7 +63,7 @@ def _plain(blocks: Sequence[Block], n_categories: Array) -> Encoding:
     low, high, mean, deviation, gaps = column_moments((b.X, b.weights) for b in blocks)
     offsets = np.append(0, np.cumsum(n_categories))
     slots, n_values = np.empty(offsets[-1], dtype=np.int64), np.ones_like(n_categories)
-    for k in np.flatnonzero(n_categories):
+    for k in np.flatnonzero(n_categories).tolist():
         own = slots[offsets[k] : offsets[k + 1]]
         own[:] = _pool(blocks, k, len(own))
         n_values[k] = own.max() + 1

@@ -35,6 +35,8 @@ class Table:
     Unless `mixed`, whatever is not a data frame must hold numbers alone.
     """
 
+    names: Sequence[Any]
+
     def __init__(self, X: Any, *, mixed: bool) -> None:
         frame = (
             None if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
@@ -58,7 +60,7 @@ class Table:
                 table.numbers((None,) * table.shape[1])  # This names the column.
             raise
         self.native, self.shape = self.array, self.array.shape
-        self.names = list(range(self.shape[1]))
+        self.names = range(self.shape[1])
 
     def categories(self, chosen: Any, kept: Array) -> Categories:
         """List the categories, in the `kept` rows, of the columns that are `chosen`."""
@@ -122,10 +124,10 @@ class Table:
                 found = [text for text in texts if pattern.fullmatch(text)]
                 # A few stray words, such as "n/a", do not make a measurement a category.
                 if len(found) == len(texts) or len(found) > max(len(texts) / 2, 10):
-                    remedy = "Convert it to numbers, or to a categorical dtype if they are labels"
-                    raise self._refusal(
-                        k, f"{what} as text, such as {found[0]!r}", remedy
+                    remedy = (
+                        "Convert it to numbers or, for labels, to a categorical dtype"
                     )
+                    raise self._refusal(k, f"{what} as text ({found[0]!r})", remedy)
         return self._listed(k, counts)
 
     def _listed(self, k: int, counts: Counter[Category]) -> tuple[Category, ...]:
@@ -149,10 +151,8 @@ class Table:
             if (plain := _plain(cell)) is None:
                 continue
             if levels and isinstance(plain, str) != isinstance(levels[0], str):
-                found = (
-                    f"{plain!r}, where it had categories such as {levels[0]!r} in fit"
-                )
-                raise self._refusal(k, found, "Give it the same type as then")
+                remedy = f"In fit its categories were of the type of {levels[0]!r}"
+                raise self._refusal(k, repr(plain), remedy)
             codes[cell] = index.get(plain, -1)
         return np.fromiter(map(codes.__getitem__, cells), float, len(cells))
 
@@ -171,11 +171,11 @@ class Table:
         try:
             return np.array([_plain(cell) for cell in self._cells(k)], dtype=float)
         except ValueError as error:
-            remedy = "Convert it to numbers, or list it in categorical_features if the model has that"
-            raise self._refusal(k, f"text ({error})", remedy) from error
+            remedy = f"Encode it as numbers, or fit with it as a category ({error})"
+            raise self._refusal(k, "text", remedy) from error
 
     def _refusal(self, k: int, found: str, remedy: str) -> ValueError:
-        return ValueError(f"Column {self.names[k]!r} of X has {found}. {remedy}.")
+        return ValueError(f"X has {found} in column {self.names[k]!r}. {remedy}.")
 
 
 def refuse_infinity(numbers: Array, names: Sequence[Any]) -> None:
@@ -184,7 +184,7 @@ def refuse_infinity(numbers: Array, names: Sequence[Any]) -> None:
         if (infinite := np.isinf(numbers[start : start + 4096])).any():
             name = names[int(infinite.any(axis=0).argmax())]
             raise ValueError(
-                f"Column {name!r} of X has infinity. Replace it with a number or NaN."
+                f"X has infinity in column {name!r}. Replace it with a number or NaN."
             )
 
 
