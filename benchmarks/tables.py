@@ -64,6 +64,33 @@ MORE_REGRESSION = {
     "chem_proc": table("modeldata/chem_proc_yield", "yield"),
 }
 
+LARGE_REGRESSION = {
+    "diamonds": table("ggplot2/diamonds", "price", log=True),
+    "wages": table("AER/CPS1988", "wage", log=True),
+    "hotels": table(
+        "modeldata/hotel_rates",
+        "avg_price_per_room",
+        ["country", "agent", "company", "arrival_date"],
+    ),
+    "flights": table(
+        "nycflights13/flights",
+        "arr_delay",
+        ["tailnum", "dest", "time_hour", "flight", "arr_time"],
+        sample=100_000,
+    ),
+    "deliveries": table("modeldata/deliveries", "time_to_delivery"),
+    "weather": table("nycflights13/weather", "visib", ["time_hour"]),
+}
+
+LARGE_CLASSIFICATION = {
+    "fertility": table("AER/Fertility", "morekids"),
+    "cut": table("ggplot2/diamonds", "cut"),
+    "default": table("ISLR/Default", "default"),
+    "crashes": table("DAAG/nassCDS", "dead", ["caseid", "injSeverity", "weight"]),
+    "taxi": table("modeldata/taxi", "tip"),
+    "insurance": table("Ecdat/HI", "whi", ["wght"]),
+}
+
 CLASSIFICATION = {
     "cancer": partial(datasets.load_breast_cancer, return_X_y=True),
     "wine": partial(datasets.load_wine, return_X_y=True),

@@ -102,11 +102,12 @@ def train(
 
 def _sample_sizes(blocks: list[Block], n_columns: int, settings: Settings) -> list[int]:
     """Return the number of blocks in each sample, the last being all of them."""
-    sizes = [len(blocks)]
-    least = max(2, 20 * n_columns / len(blocks[0].weights))
+    sizes, totals = [len(blocks)], np.cumsum([len(block.weights) for block in blocks])
+    n_rows = totals[-1] / GROWTH
     # Only full backfitting can correct directions that a sample gave.
-    while settings.opt_level == "high" and -(-sizes[0] // GROWTH) >= least:
-        sizes.insert(0, -(-sizes[0] // GROWTH))
+    while settings.opt_level == "high" and n_rows > max(1000, 20 * n_columns):
+        sizes.insert(0, int(np.searchsorted(totals, n_rows)) + 1)
+        n_rows /= GROWTH
     return sizes
 
 

@@ -25,7 +25,7 @@ from tqdm.auto import tqdm
 from ._core.arrays import Array
 from ._core.canonical import canonical_blocks
 from ._core.moments import column_moments
-from ._core.rows import by_column
+from ._core.rows import by_column, join
 from ._explore.custom import Custom
 from ._explore.index import Index
 from ._explore.indices import INDICES
@@ -325,7 +325,7 @@ def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Arra
     """Return standardised (columns, rows) and labels in canonical order, mean and scale."""
     blocks = canonical_blocks(table, labels[:, None], np.ones(len(table)))
     _, _, mean, deviation, _ = column_moments((b.X, b.weights) for b in blocks)
-    columns, classes, weights = (np.hstack(part) for part in zip(*blocks, strict=True))
+    columns, classes, weights = join(blocks)
     del blocks
     # Equal rows were merged, but a user's index knows nothing of weights.
     repeats = np.rint(weights * (len(table) / weights.sum())).astype(np.intp)

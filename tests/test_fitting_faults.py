@@ -217,7 +217,7 @@ def test_a_refit_is_wholly_new(base):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, n_jobs):
-    blocks_seen, fill = [], system.fill_local_basis
+    blocks_seen, fill = [], system.fill_direction_jacobian
 
     def interrupting(*args):
         blocks_seen.append(None)
@@ -225,10 +225,10 @@ def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, n_jobs):
             _thread.interrupt_main()
         fill(*args)
 
-    monkeypatch.setattr(system, "fill_local_basis", interrupting)
+    monkeypatch.setattr(system, "fill_direction_jacobian", interrupting)
     blas_before = threadpool_info()
     with pytest.raises(KeyboardInterrupt):
-        fit(large.X, large.y, n_jobs=n_jobs, opt_level="medium")
+        fit(large.X, large.y, n_jobs=n_jobs, opt_level="low", r=8)
     assert len(blocks_seen) <= 300 + 40
     assert threadpool_info() == blas_before
 

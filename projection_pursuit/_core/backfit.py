@@ -12,9 +12,10 @@ from .terms import Sweep, Terms, regrid
 QUICK_SWEEPS = 4
 #: Parameters in one step. More converge in fewer steps, but cost their square for each
 #: row, so between these limits that product is held to JOINT_WORK.
-LEAST_JOINT, MOST_JOINT, JOINT_WORK = 120, 400, 6e7
+LEAST_JOINT, MOST_JOINT, JOINT_WORK = 150, 600, 6e7
 #: Parameters in each group, when the terms are too many for one step.
 GROUP_SIZE = 60
+GSHARE = 0
 #: A curve that uses this share of its basis is held back by the number of knots.
 SATURATED = 0.75
 #: The sweeps still to come are trusted to gain this many times what the last one did.
@@ -74,9 +75,14 @@ def sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     level = problem.settings.opt_level
     if level == "low":
         return step(problem, terms, slice(terms.n_terms - 1, terms.n_terms))
-    joint_size = min(
-        MOST_JOINT, max(LEAST_JOINT, sqrt(JOINT_WORK / problem.rows.n_rows))
-    )
+    n_rows = (problem.digest or problem.rows).n_rows
+    joint_size = max(LEAST_JOINT, sqrt(JOINT_WORK / n_rows))
+    joint_size = min(MOST_JOINT, joint_size * (problem.rows.n_rows / n_rows) ** (1 / 3))
     if len(terms.groups(int(joint_size))) > 1:
-        return glide(problem, terms, terms.groups(GROUP_SIZE), turn=level == "high")
+        return glide(
+            problem,
+            terms,
+            terms.groups(max(GROUP_SIZE, int(joint_size * GSHARE))),
+            turn=level == "high",
+        )
     return step(problem, terms, slice(0, terms.n_terms), turn=level == "high")

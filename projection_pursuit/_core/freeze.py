@@ -3,7 +3,6 @@
 import numpy as np
 
 from .arrays import Array
-from .kernels import sum_local_basis
 from .model import Model
 from .posterior import Posterior
 from .rows import Block, Rows, Sums
@@ -28,16 +27,15 @@ class Frozen:
                 np.tile(block.weights, (n_terms, 1)),
             )
             values, slopes = terms.curves_at(Z)
-            local = np.zeros((n_terms, smoother.size + 1))
-            sum_local_basis(Z, terms.grids, smoother.local_basis, weights, local)
+            basis = smoother.sum_basis(Z, terms.grids, weights)
             return (
-                local,
+                basis,
                 np.vecdot(values * weights, values),
                 (slopes * weights) @ slopes.T,
             )
 
-        local, square, self.slope_products = (s / rows.n for s in rows.reduce(measure))
-        self.basis_means = local @ smoother.from_local.T
+        means = (total / rows.n for total in rows.reduce(measure))
+        self.basis_means, square, self.slope_products = means
         self.mean = np.vecdot(self.basis_means, terms.curves)
         deviation = np.sqrt(np.maximum(square - self.mean**2, 0))
         self.order = np.argsort(-deviation, kind="stable")

@@ -12,9 +12,7 @@ from scipy.optimize import minimize
 from .arrays import Array
 from .penalties import learn_penalties
 from .problem import Problem
-from .rows import Block, Sums
 from .step import add_penalty, inverse_root, move, used_freedom
-from .system import Expansion
 from .terms import Terms
 
 #: Gradient passes for each set of matrices.
@@ -28,22 +26,7 @@ def glide(
     rows, n_outputs, size = problem.rows, len(terms.intercept), terms.smoother.size
     width, everything = terms.width(turn), slice(0, terms.n_terms)
 
-    def expand(terms: Terms, groups: Sequence[slice]) -> Sums:
-        tangents = terms.directions @ rows.covariance
-
-        def measure(block: Block) -> Sums:
-            at = Expansion(block, terms, tangents, width, problem.loss)
-            return (
-                at.deviance,
-                at.surplus,
-                at.gradient(everything),
-                *map(at.gram, groups),
-            )
-
-        return tangents, *rows.reduce(measure)
-
-    tangents, deviance, surplus, gradient, *grams = expand(terms, groups)
-    terms = terms._replace(deviance=deviance, surplus=surplus)
+    terms, tangents, gradient, grams = problem.expand(terms, width, everything, groups)
     dispersion = problem.dispersion(terms)
     ridge = dispersion * terms.precision[:, :width]
     roots = [
@@ -51,7 +34,7 @@ def glide(
     ]
     used = [used_freedom(root, ridge[a]) for root, a in zip(roots, groups, strict=True)]
     penalty = add_penalty(terms.params, ridge, size, tangents, gradient)
-    before, whole = deviance + penalty, problem.misfit(terms) + penalty
+    before, whole = terms.deviance + penalty, problem.misfit(terms) + penalty
     whitening = _Whitening(roots, n_outputs)
     first = whitening.pull(gradient)
     # SciPy's first step has length 1, which this makes half of the groups' own steps.
@@ -68,10 +51,10 @@ def glide(
         trial = terms._replace(
             intercept=terms.intercept + change[:n_outputs], params=params
         )
-        tangents, deviance, surplus, gradient = expand(trial, ())
-        loss = deviance + add_penalty(params, ridge, size, tangents, gradient)
+        trial, tangents, gradient, _ = problem.expand(trial, width, everything, ())
+        loss = trial.deviance + add_penalty(params, ridge, size, tangents, gradient)
         if loss < least:
-            best, least = trial._replace(deviance=deviance, surplus=surplus), loss
+            best, least = trial, loss
         gradient[n_outputs:] *= stretch.ravel()
         return (loss - before) / whole, -2 * unit / whole * whitening.pull(gradient)
 

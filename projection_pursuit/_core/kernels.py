@@ -3,6 +3,9 @@
 A curve is a run of polynomial pieces on a uniform grid, continued as a straight line
 beyond it. A grid is (start, span), and a piece holds ascending powers of the position
 within its segment, from 0 to 1.
+
+`powers` is the tuple (0, 1, ... degree). Its length is known when a kernel is compiled,
+which unrolls the loops over it. Indices are unsigned to spare a test for negative ones.
 """
 
 import numpy as np
@@ -10,85 +13,133 @@ import numpy as np
 from .arrays import Array
 from .jit import kernel
 
+Powers = tuple[int, ...]
+
 
 @kernel
 def locate(position: float, n_segments: int) -> tuple[int, float, float]:
     """Split a position, in segments, into (segment, offset in it, excess beyond)."""
     # Written so that NaN lands on the grid too: no input can index out of bounds.
-    inside = min(position, float(n_segments)) if position > 0.0 else 0.0
-    segment = min(int(inside), n_segments - 1)
-    return segment, inside - segment, position - inside
+    inside = position if position > 0.0 else 0.0
+    inside = inside if inside < n_segments else float(n_segments)
+    segment = np.floor(inside if inside < n_segments - 0.5 else n_segments - 0.5)
+    return np.int32(segment), inside - segment, position - inside  # type: ignore[return-value]
 
 
 @kernel
-def horner(polynomials: Array, index: int, t: float) -> tuple[float, float]:
-    """Return the value and slope at t of one row of `polynomials`."""
-    value, slope = 0.0, 0.0
-    for power in range(polynomials.shape[1] - 1, -1, -1):
+def _locate_all(
+    z: Array,
+    grid: Array,
+    n_segments: int,
+    segments: Array,
+    offsets: Array,
+    excess: Array,
+) -> None:
+    start, density = grid[0], n_segments / grid[1]
+    for i in range(len(z)):
+        segments[i], offsets[i], excess[i] = locate(
+            (z[i] - start) * density, n_segments
+        )
+
+
+@kernel
+def _horner(flat: Array, index: int, powers: Powers, t: float) -> tuple[float, float]:
+    """Return the value and slope at t of one in a run of polynomials."""
+    first = np.uint64(index * len(powers))
+    value, slope = flat[first + np.uint64(len(powers) - 1)], 0.0
+    for power in range(len(powers) - 2, -1, -1):
         slope = slope * t + value
-        value = value * t + polynomials[index, power]
+        value = value * t + flat[first + np.uint64(power)]
     return value, slope
 
 
+def evaluate_curves(Z: Array, grids: Array, pieces: Array) -> tuple[Array, Array]:
+    """Return the value and slope of each curve at projections Z, all (terms, rows)."""
+    values, slopes = np.empty(Z.shape), np.empty(Z.shape)
+    n_terms, n_segments, order = pieces.shape
+    flat, segments = (
+        pieces.reshape(n_terms, n_segments * order),
+        np.empty(Z.shape[1], np.uint32),
+    )
+    _evaluate(Z, grids, flat, tuple(range(order)), segments, values, slopes)
+    return values, slopes
+
+
 @kernel
-def evaluate_curves(
-    Z: Array, grids: Array, pieces: Array, values: Array, slopes: Array
+def _evaluate(
+    Z: Array,
+    grids: Array,
+    pieces: Array,
+    powers: Powers,
+    segments: Array,
+    values: Array,
+    slopes: Array,
 ) -> None:
-    """Fill the value and slope of each curve at projections Z, all (terms, rows)."""
-    n_terms, n_segments, _ = pieces.shape
-    for j in range(n_terms):
-        curve = pieces[j]
-        start, density = grids[j, 0], n_segments / grids[j, 1]
-        for i in range(Z.shape[1]):
-            segment, t, excess = locate((Z[j, i] - start) * density, n_segments)
-            value, slope = horner(curve, segment, t)
-            values[j, i] = value + slope * excess
-            slopes[j, i] = slope * density
+    n_segments = pieces.shape[1] // len(powers)
+    for j in range(len(Z)):
+        curve, offsets, excess = pieces[j], values[j], slopes[j]
+        density = n_segments / grids[j, 1]
+        _locate_all(Z[j], grids[j], n_segments, segments, offsets, excess)
+        for i in range(len(segments)):
+            value, slope = _horner(curve, segments[i], powers, offsets[i])
+            offsets[i] = value + slope * excess[i]
+            excess[i] = slope * density
 
 
 @kernel
 def fill_local_basis(
-    Z: Array, grids: Array, local_basis: Array, scales: Array, out: Array
+    Z: Array,
+    grids: Array,
+    local_basis: Array,
+    powers: Powers,
+    scales: Array,
+    out: Array,
 ) -> None:
-    """Write the local basis at Z into zeros (terms, basis, rows), times `scales`.
+    """Write the flat `local_basis` at Z into zeros (terms, basis, rows), times `scales`.
 
     They have one row, or one for each term.
     """
-    order = local_basis.shape[0]
-    n_segments = out.shape[1] - order + 1
-    for j in range(Z.shape[0]):
-        start, density = grids[j, 0], n_segments / grids[j, 1]
-        row_scale = scales[j % len(scales)]
-        for i in range(Z.shape[1]):
-            segment, t, excess = locate((Z[j, i] - start) * density, n_segments)
-            for a in range(order):
-                value, slope = horner(local_basis, a, t)
-                out[j, segment + a, i] = (value + slope * excess) * row_scale[i]
+    n_rows, n_segments = Z.shape[1], out.shape[1] - len(powers) + 1
+    segments, offsets, excess = (
+        np.empty(n_rows, np.uint32),
+        np.empty(n_rows),
+        np.empty(n_rows),
+    )
+    for j in range(len(Z)):
+        _locate_all(Z[j], grids[j], n_segments, segments, offsets, excess)
+        row_scale, basis = scales[j % len(scales)], out[j]
+        for a in range(len(powers)):
+            for i in range(n_rows):
+                value, slope = _horner(local_basis, a, powers, offsets[i])
+                basis[segments[i] + np.uint64(a), i] = (
+                    value + slope * excess[i]
+                ) * row_scale[i]
 
 
 @kernel
-def sum_local_basis(
-    Z: Array, grids: Array, local_basis: Array, weights: Array, out: Array
+def sum_powers(
+    Z: Array, grids: Array, powers: Powers, weights: Array, out: Array
 ) -> None:
-    """Add the local basis at Z, times `weights` (terms, rows), into (terms, basis)."""
-    order = local_basis.shape[0]
-    n_segments = out.shape[1] - order + 1
-    for j in range(Z.shape[0]):
-        start, density = grids[j, 0], n_segments / grids[j, 1]
-        # The basis is linear in the powers of t, whose sums are cheaper to keep.
-        powers = np.zeros((n_segments, order))
-        for i in range(Z.shape[1]):
-            segment, t, excess = locate((Z[j, i] - start) * density, n_segments)
-            value, slope = weights[j, i], 0.0
-            for power in range(order):
-                powers[segment, power] += value + slope * excess
+    """Add the derivative of `weights @ curve(Z)` in each curve's flat pieces into `out`."""
+    n_rows, n_segments = Z.shape[1], out.shape[1] // len(powers)
+    segments, offsets, excess = (
+        np.empty(n_rows, np.uint32),
+        np.empty(n_rows),
+        np.empty(n_rows),
+    )
+    for j in range(len(Z)):
+        _locate_all(Z[j], grids[j], n_segments, segments, offsets, excess)
+        row_weights, sums = weights[j], out[j]
+        for i in range(n_rows):
+            first, t, beyond = (
+                np.uint64(segments[i] * len(powers)),
+                offsets[i],
+                excess[i],
+            )
+            value, slope = row_weights[i], 0.0
+            for power in range(len(powers)):
+                sums[first + np.uint64(power)] += value + slope * beyond
                 value, slope = value * t, slope * t + value
-        for segment in range(n_segments):
-            for a in range(order):
-                for power in range(order):
-                    out[j, segment + a] += (
-                        local_basis[a, power] * powers[segment, power]
-                    )
 
 
 @kernel
@@ -111,12 +162,18 @@ def fill_direction_jacobian(
 
 
 @kernel
-def sum_by_bin(Z: Array, reach: float, columns: Array, out: Array) -> None:
-    """Add `columns` (rows, k) into out (candidates, bins, k), binned on each row of Z."""
-    n_bins = out.shape[1]
+def sum_by_bin(Z: Array, reach: float, pairs: Array, out: Array) -> None:
+    """Add `pairs` (k, rows) into out (candidates, k, bins), binned on each row of Z.
+
+    They are complex, so that one instruction adds two numbers.
+    """
+    n_bins, bins = out.shape[2], np.empty(Z.shape[1], np.uint32)
     density = n_bins / (2 * reach)
-    for j in range(Z.shape[0]):
-        for i in range(Z.shape[1]):
-            segment = locate((Z[j, i] + reach) * density, n_bins)[0]
-            for k in range(columns.shape[1]):
-                out[j, segment, k] += columns[i, k]
+    for j in range(len(Z)):
+        z = Z[j]
+        for i in range(len(z)):
+            bins[i] = locate((z[i] + reach) * density, n_bins)[0]
+        for k in range(len(pairs)):
+            sums, numbers = out[j, k], pairs[k]
+            for i in range(len(z)):
+                sums[bins[i]] += numbers[i]

@@ -4,9 +4,7 @@ import numpy as np
 
 from .arrays import Array
 from .problem import Problem
-from .rows import Block, Sums
 from .step import inverse_root
-from .system import Expansion
 from .terms import Terms
 
 #: With more parameters than this, so many random mixtures of the modes stand for all.
@@ -30,15 +28,11 @@ def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
         return np.diag(np.sqrt(variances)), np.empty((0, width, n_outputs))
     groups = terms.groups(MAX_GROUP["more" if n_outputs > 1 else "one output"])
     tangents, loss = terms.directions @ rows.covariance, problem.loss
-
-    def measure(block: Block) -> Sums:
-        return tuple(map(Expansion(block, terms, tangents, width, loss).gram, groups))
-
     size = n_outputs + terms.params.size
     exact = size <= MAX_MODES
     modes = np.zeros((size, min(size, MAX_MODES)))
     rng, dispersion = np.random.default_rng(0), problem.dispersion(terms)
-    for gram, group in zip(rows.estimate(measure, 100 * width), groups, strict=True):
+    for gram, group in zip(problem.grams(terms, width, groups), groups, strict=True):
         root = inverse_root(
             gram, dispersion * terms.precision[group], terms.smoother.size
         )

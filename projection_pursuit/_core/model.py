@@ -33,11 +33,12 @@ class Model:
     def curves(self, Z: Array) -> tuple[Array, Array]:
         """Return each curve's value and slope at projections Z (terms, rows)."""
         held = self.held(Z)
-        values, slopes = np.empty_like(held), np.empty_like(held)
-        evaluate_curves(held, self.grids, self.pieces, values, slopes)
+        values, slopes = evaluate_curves(held, self.grids, self.pieces)
         return values, slopes * (held == Z)
 
     def eta(self, X: Array) -> Array:
         """Predict (outputs, rows) from encoded X (columns, rows)."""
-        values, _ = self.curves(self.directions @ X)
+        values, _ = evaluate_curves(
+            self.held(self.directions @ X), self.grids, self.pieces
+        )
         return np.dot(self.loadings.T, values) + self.intercept[:, None]

@@ -1,15 +1,21 @@
 """What is being fitted: rows, loss and settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from .digest import digest
 from .losses import Derivatives, Loss
 from .losses.base import Tally
 from .rows import Block, Rows, Sums
 from .smoothers import Smoother
+from .system import Expansion
 from .terms import Sweep, Terms
+
+#: The size of a digest: at least so many rows, and so many for each parameter of a term.
+DIGEST_ROWS, DIGEST_ROWS_PER_PARAMETER = 6000, 80
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,59 @@ class Problem:
     rows: Rows
     loss: Loss
     settings: Settings
+    digest: Rows | None = None
 
     def derivatives(self, terms: Terms, block: Block) -> Derivatives:
         """Expand the loss of one block around the predictions of `terms`."""
         return self.loss.derivatives(terms.predict(block.X), block.Y, block.weights)
+
+    def on(self, rows: Rows, terms: Terms) -> "Problem":
+        """Return the problem on more rows, with a digest of them if they are many."""
+        problem = replace(self, rows=rows, digest=None)
+        size = max(DIGEST_ROWS, DIGEST_ROWS_PER_PARAMETER * terms.width(True))
+        if rows.n_rows < 1.5 * size:
+            return problem
+        return replace(
+            problem, digest=digest(rows, partial(problem.derivatives, terms), size)
+        )
+
+    def expand(
+        self, terms: Terms, width: int, active: slice, groups: Sequence[slice]
+    ) -> Sums:
+        """Return the measured terms, their tangents, the gradient and the groups' matrices.
+
+        The matrices only steer a step and count its freedom, so a digest may give them.
+        The gradient, which decides where the steps end, is exact.
+        """
+        tangents, inline = (
+            terms.directions @ self.rows.covariance,
+            () if self.digest else groups,
+        )
+
+        def measure(block: Block) -> Sums:
+            at = Expansion(block, terms, tangents, width, self.loss)
+            return at.deviance, at.surplus, at.gradient(active), *map(at.gram, inline)
+
+        deviance, surplus, gradient, *grams = self.rows.reduce(measure)
+        if groups and not inline:
+            grams = list(self.grams(terms, width, groups))
+        return (
+            terms._replace(deviance=deviance, surplus=surplus),
+            tangents,
+            gradient,
+            grams,
+        )
+
+    def grams(self, terms: Terms, width: int, groups: Sequence[slice]) -> Sums:
+        """Return the Gauss-Newton matrix of each group of terms."""
+        tangents = terms.directions @ self.rows.covariance
+
+        def measure(block: Block) -> Sums:
+            return tuple(
+                map(Expansion(block, terms, tangents, width, self.loss).gram, groups)
+            )
+
+        return (self.digest or self.rows).reduce(measure)
 
     def measured(self, terms: Terms) -> Terms:
         """Return `terms` with their deviance on these rows."""

@@ -1,7 +1,5 @@
 """Fit a finished model again, to other weights of its rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .arrays import Array
@@ -45,7 +43,7 @@ def thaw(model: Model, problem: Problem, span: Span) -> tuple[Problem, Terms]:
 
 def refit(problem: Problem, terms: Terms, rows: Rows) -> Terms:
     """Sweep on other rows until a sweep gains less than a few degrees of freedom would."""
-    problem = replace(problem, rows=rows)
+    problem = problem.on(rows, terms)
     params = terms.params.copy()
     terms = terms._replace(params=params)
     variances = np.vecdot(terms.directions @ rows.covariance, terms.directions)

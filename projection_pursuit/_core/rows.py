@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Array
 
-#: Rows in a block: few enough that its Jacobian stays in the processor's cache.
-BLOCK_ROWS = 1024
+#: Rows in each of the first blocks: few enough that a Jacobian stays in the processor's
+#: cache, and no power of two, at which its rows would compete for the same cache lines.
+BLOCK_ROWS, SMALL_BLOCKS = 1000, 8
+#: Rows in each later block. These seldom need a Jacobian, and threads share the
+#: interpreter better between longer calls.
+LARGE_BLOCK_ROWS = 4000
 #: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
 TASK_BLOCKS = 8
 
@@ -30,12 +35,23 @@ def by_column(table: Array) -> Array:
     return table.T.astype(np.float64, order="C")
 
 
-def split(X: Array, Y: Array, rows: Array, weights: Array) -> list[Block]:
+def split(
+    X: Array, Y: Array, rows: Array, weights: Array, mapper: Mapper = map
+) -> list[Block]:
     """Copy the numbered `rows` of X and Y into blocks, which hold views of `weights`."""
-    parts = (slice(i, i + BLOCK_ROWS) for i in range(0, len(rows), BLOCK_ROWS))
-    return [
-        Block(by_column(X[rows[p]]), by_column(Y[rows[p]]), weights[p]) for p in parts
-    ]
+    small = min(SMALL_BLOCKS * BLOCK_ROWS, len(rows))
+    starts = [*range(0, small, BLOCK_ROWS), *range(small, len(rows), LARGE_BLOCK_ROWS)]
+
+    def copy(ends: tuple[int, int]) -> Block:
+        part = slice(*ends)
+        return Block(by_column(X[rows[part]]), by_column(Y[rows[part]]), weights[part])
+
+    return list(mapper(copy, pairwise([*starts, len(rows)])))
+
+
+def join(blocks: Sequence[Block]) -> Block:
+    """Copy blocks into one."""
+    return Block(*map(np.hstack, zip(*blocks, strict=True)))
 
 
 def add(first: Sums, second: Sums) -> Sums:
@@ -64,28 +80,22 @@ class Rows:
         combine: Callable[[Sums, Sums], Sums] = add,
     ) -> Sums:
         """Combine `measure(block)` over all blocks, in a fixed order."""
+        if len(self.blocks) == 1:
+            return measure(self.blocks[0])
 
         def task(start: int) -> Sums:
             return reduce(
                 combine, map(measure, self.blocks[start : start + TASK_BLOCKS])
             )
 
-        if len(self.blocks) <= TASK_BLOCKS:
-            return task(0)
         return reduce(
             combine, self.mapper(task, range(0, len(self.blocks), TASK_BLOCKS))
         )
 
-    def estimate(self, measure: Callable[[Block], Sums], n_rows: int) -> Sums:
-        """Estimate the sums of `measure` from the first `n_rows` or so."""
-        n_blocks = max(-(-n_rows // BLOCK_ROWS), TASK_BLOCKS)
-        part = Rows(self.blocks[:n_blocks], self.groups, self.mapper)
-        return tuple(total * (self.n / part.n) for total in part.reduce(measure))
-
     @cached_property
     def sample(self) -> Block:
         """The first rows, which are a fair sample, for what is not a sum."""
-        return Block(*map(np.hstack, zip(*self.blocks[:TASK_BLOCKS], strict=True)))
+        return join(self.blocks[:SMALL_BLOCKS])
 
     @cached_property
     def covariance(self) -> Array:

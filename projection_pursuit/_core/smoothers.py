@@ -13,6 +13,7 @@ from numpy.polynomial import Legendre, Polynomial
 from scipy.linalg import eigh
 
 from .arrays import Array
+from .kernels import fill_local_basis, sum_powers
 
 #: Beyond these degrees the bases lose too many digits.
 MAX_DEGREE = {"spline": 5, "polyfit": 12}
@@ -23,8 +24,8 @@ class Smoother:
 
     Attributes
     ----------
-    local_basis : (order, order)
-        Powers of the functions that are not zero on a segment.
+    local_basis : (order * order,)
+        Powers of each function that is not zero on a segment.
     from_local : (size, n_segments + order - 1)
         The basis functions as sums of local ones.
     pieces : (size, n_segments, order)
@@ -42,7 +43,7 @@ class Smoother:
 
     def __init__(self, local_basis: Array, n_segments: int) -> None:
         order = len(local_basis)
-        self.local_basis = local_basis
+        self.local_basis, self.powers = local_basis.ravel(), tuple(range(order))
         self.degree = order - 1
         self.n_segments = n_segments
         self.size = n_segments + order - 2
@@ -67,6 +68,7 @@ class Smoother:
         self.pieces = np.einsum("qa,aso->qso", self.from_local, local)
         reverse = [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
         self.mirrored = self.pieces[:, ::-1] @ np.array(reverse)
+        self.flat = self.pieces.reshape(self.size, -1)
         self.roughness = np.arange(self.size) ** 3.0
         design = np.vstack([np.ones(len(self.nodes)), at_nodes(self.pieces)])
         root = np.sqrt(weights)
@@ -74,8 +76,19 @@ class Smoother:
 
     def to_pieces(self, curves: Array) -> Array:
         """Turn coefficients (terms, size) into pieces (terms, n_segments, order)."""
-        flat = curves @ self.pieces.reshape(self.size, -1)
-        return flat.reshape(len(curves), *self.pieces.shape[1:])
+        return np.dot(curves, self.flat).reshape(-1, self.n_segments, self.degree + 1)
+
+    def sum_basis(self, Z: Array, grids: Array, weights: Array) -> Array:
+        """Sum the basis (terms, size) over projections Z with `weights` (terms, rows)."""
+        sums = np.zeros((len(Z), self.flat.shape[1]))
+        sum_powers(Z, grids, self.powers, weights, sums)
+        return np.dot(sums, self.flat.T)
+
+    def fill_basis(self, Z: Array, grids: Array, scales: Array, out: Array) -> None:
+        """Write the basis at Z, times `scales`, into `out` (terms, size, rows)."""
+        local = np.zeros((len(Z), self.size + 1, Z.shape[1]))
+        fill_local_basis(Z, grids, self.local_basis, self.powers, scales, local)
+        np.matmul(self.from_local, local, out=out)
 
     def finer(self) -> "Smoother | None":
         """Return the same family at a higher resolution, if it has one."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .rows import Block
+from .rows import Block, join
 
 
 class Span(NamedTuple):
@@ -50,7 +50,7 @@ def find_span(
     if len(columns) < max(n_rows, 2):
         groups = np.unique(groups[columns], return_inverse=True)[1]
         return Span(columns, sizes[columns], none, groups)
-    X, Y, weights = (np.hstack(parts) for parts in zip(*blocks, strict=True))
+    X, Y, weights = join(blocks)
     values, vectors = np.linalg.eigh(X.T @ X)
     real = values > 1e-10 * values[-1]
     combinations = (vectors[:, real] / np.sqrt(values[real])).T @ X.T

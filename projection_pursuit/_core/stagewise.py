@@ -94,6 +94,11 @@ def find_term(problem: Problem, terms: Terms, *, thorough: bool) -> Terms | None
     """Scout from several starts, and follow the best to its minimum."""
     settings, active = problem.settings, slice(terms.n_terms, terms.n_terms + 1)
 
+    whole = problem
+    if problem.digest:
+        problem = replace(problem, rows=problem.digest, digest=None)
+        terms = problem.measured(terms)
+
     def descend(terms: Terms, max_iter: int) -> Terms:
         for _ in range(max_iter):
             terms, gain = step(problem, terms, active)
@@ -105,7 +110,8 @@ def find_term(problem: Problem, terms: Terms, *, thorough: bool) -> Terms | None
     scouts = [descend(s, scouting) for s in starts(problem, terms, thorough=thorough)]
     if not scouts:
         return None
-    return descend(min(scouts, key=problem.score), settings.stage_maxiter - scouting)
+    found = descend(min(scouts, key=problem.score), settings.stage_maxiter - scouting)
+    return found if problem is whole else whole.measured(found)
 
 
 def polish(path: list[Stage]) -> list[Stage]:
@@ -147,7 +153,7 @@ def race(problems: Sequence[Problem]) -> tuple[int, list[Stage]]:
 def enlarge(path: list[Stage], rows: Rows, *, search: bool) -> list[Stage]:
     """Carry the path over to more rows, where more terms and knots may pay."""
     problem, terms = path[-1]
-    problem = replace(problem, rows=rows)
+    problem = problem.on(rows, terms)
     if terms.n_terms:
         problem, terms = problem.adapted(terms)
         terms = backfit(problem, terms)

@@ -95,14 +95,21 @@ def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
 
     def measure(block: Block) -> Sums:
         _, residual, curvature, *_ = problem.derivatives(terms, block)
-        columns = np.empty((len(block.weights), len(residual) + 1))
-        columns[:, :-1], columns[:, -1] = residual.T, curvature.sum(axis=0)
-        sums = np.zeros((len(directions), N_BINS, columns.shape[1]))
-        sum_by_bin(directions @ block.X, BIN_REACH, columns, sums)
+        pairs = np.zeros((n_outputs // 2 + 1, len(block.weights)), dtype=complex)
+        pairs.real[0] = curvature.sum(axis=0)
+        pairs.imag[: (n_outputs + 1) // 2], pairs.real[1:] = (
+            residual[::2],
+            residual[1::2],
+        )
+        sums = np.zeros((len(directions), len(pairs), N_BINS), dtype=complex)
+        for part in range(0, len(directions), 64):
+            few = slice(part, part + 64)  # So that their projections stay in the cache.
+            sum_by_bin(directions[few] @ block.X, BIN_REACH, pairs, sums[few])
         return (sums,)
 
-    (sums,) = problem.rows.reduce(measure)
-    residual, curvature = sums[..., :-1], sums[..., -1:] / len(terms.intercept)
+    n_outputs = len(terms.intercept)
+    sums = problem.rows.reduce(measure)[0].swapaxes(1, 2).copy().view(float)
+    residual, curvature = sums[..., 1 : 1 + n_outputs], sums[..., :1] / n_outputs
     curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return Screened(directions, residual, curvature, gain)

@@ -7,8 +7,6 @@ from .arrays import Array
 from .jit import kernel
 from .penalties import learn_penalties
 from .problem import Problem
-from .rows import Block, Sums
-from .system import Expansion
 from .terms import Terms
 
 MAX_TRIES = 6
@@ -27,22 +25,14 @@ def step(
     """
     n_outputs, size = len(terms.intercept), terms.smoother.size
     width, covariance = terms.width(turn), problem.rows.covariance
-    tangents = terms.directions @ covariance
-
-    def measure(block: Block) -> Sums:
-        at = Expansion(block, terms, tangents, width, problem.loss)
-        return at.deviance, at.surplus, at.gradient(active), at.gram(active)
-
-    deviance, surplus, gradient, gram = problem.rows.reduce(measure)
-    terms = terms._replace(deviance=deviance, surplus=surplus)
-
+    terms, tangents, gradient, (gram,) = problem.expand(terms, width, active, [active])
     dispersion = problem.dispersion(terms)
     ridge = dispersion * terms.precision[active, :width]
     root = inverse_root(gram, ridge, size)
     freedom = used_freedom(root, ridge)
 
     penalty = add_penalty(terms.params[active], ridge, size, tangents[active], gradient)
-    before, whole = deviance + penalty, problem.misfit(terms) + penalty
+    before, whole = terms.deviance + penalty, problem.misfit(terms) + penalty
     damping, gain = terms.damping, 0.0
     for _ in range(MAX_TRIES):
         if damping:

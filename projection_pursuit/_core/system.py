@@ -6,7 +6,7 @@ The unknowns are the intercepts, then the first `width` parameters of each activ
 import numpy as np
 
 from .arrays import Array
-from .kernels import fill_direction_jacobian, fill_local_basis, sum_local_basis
+from .kernels import fill_direction_jacobian
 from .losses import Loss
 from .rows import Block
 from .terms import Terms
@@ -37,9 +37,7 @@ class Expansion:
         by_term = gradient[n_outputs:].reshape(len(Z), self.width)
         gradient[:n_outputs] = self.residual.sum(axis=1)
         along = np.dot(terms.loadings[active], self.residual)
-        local = np.zeros((len(Z), size + 1))
-        sum_local_basis(Z, terms.grids[active], smoother.local_basis, along, local)
-        by_term[:, :size] = local @ smoother.from_local.T
+        by_term[:, :size] = smoother.sum_basis(Z, terms.grids[active], along)
         if n_outputs > 1:
             by_term[:, size : size + n_outputs] = self.values[active] @ self.residual.T
         if self.width > size + n_outputs:
@@ -69,10 +67,8 @@ class Expansion:
         smoother, Z = self.terms.smoother, self.Z[active]
         size, grids = smoother.size, self.terms.grids[active]
         jacobian = np.empty((1 + len(Z) * width, Z.shape[1]))
-        local = np.zeros((len(Z), size + 1, Z.shape[1]))
-        fill_local_basis(Z, grids, smoother.local_basis, scales, local)
         by_term = jacobian[1:].reshape(len(Z), width, -1)
-        np.matmul(smoother.from_local, local, out=by_term[:, :size])
+        smoother.fill_basis(Z, grids, scales, by_term[:, :size])
         if self.width > size + len(self.residual):
             slopes = self.slopes[active] * scales
             fill_direction_jacobian(self.X, Z, slopes, self.tangents[active], by_term)

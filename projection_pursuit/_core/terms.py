@@ -75,10 +75,7 @@ class Terms(NamedTuple):
 
     def curves_at(self, Z: Array) -> tuple[Array, Array]:
         """Return each curve's value and slope at projections Z (terms, rows)."""
-        values, slopes = np.empty_like(Z), np.empty_like(Z)
-        pieces = self.smoother.to_pieces(self.curves)
-        evaluate_curves(Z, self.grids, pieces, values, slopes)
-        return values, slopes
+        return evaluate_curves(Z, self.grids, self.smoother.to_pieces(self.curves))
 
     def eta(self, values: Array) -> Array:
         """Combine the curves' values into predictions (outputs, rows)."""

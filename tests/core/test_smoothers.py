@@ -9,8 +9,7 @@ from projection_pursuit._core.smoothers import Polyfit, Spline
 
 def evaluate(pieces, z, start=0.0, span=1.0):
     Z = np.tile(z, (len(pieces), 1))
-    values, slopes = np.empty_like(Z), np.empty_like(Z)
-    evaluate_curves(Z, np.tile([start, span], (len(Z), 1)), pieces, values, slopes)
+    values, slopes = evaluate_curves(Z, np.tile([start, span], (len(Z), 1)), pieces)
     return values, slopes
 
 
