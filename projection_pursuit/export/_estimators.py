@@ -1,0 +1,36 @@
+"""The estimators that can be exported."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._classifier import ProjectionPursuitClassifier
+from .._regressor import ProjectionPursuitRegressor
+from .._transformer import ProjectionPursuitTransformer
+
+Estimator = (
+    ProjectionPursuitRegressor
+    | ProjectionPursuitClassifier
+    | ProjectionPursuitTransformer
+)
+ESTIMATORS: dict[str, Any] = {
+    "ProjectionPursuitRegressor": ProjectionPursuitRegressor,
+    "ProjectionPursuitClassifier": ProjectionPursuitClassifier,
+    "ProjectionPursuitTransformer": ProjectionPursuitTransformer,
+}
+
+
+def check_model(model: Any) -> None:
+    """Raise unless `model` is one of ours, and fitted."""
+    # A subclass may predict in some way of its own, which an export would lose.
+    if type(model) not in ESTIMATORS.values():
+        raise TypeError(
+            f"model must be a {' or '.join(ESTIMATORS)}, got {type(model).__name__}."
+        )
+    check_is_fitted(model)
+
+
+def column_names(model: Estimator) -> list[str]:
+    """Return the names of the input columns."""
+    numbered = [f"x{k}" for k in range(model.n_features_in_)]
+    return list(getattr(model, "feature_names_in_", numbered))

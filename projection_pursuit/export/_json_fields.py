@@ -1,0 +1,133 @@
+"""Arrays as JSON, and the checked reading of a parsed file."""
+
+import base64
+from collections.abc import Mapping
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core.arrays import Array
+
+
+class Field(NamedTuple):
+    """How one array is stored."""
+
+    axes: str  # Axes of one name have one length throughout a file.
+    dtype: str = "float64"
+    null: float | None = None  # the infinity that null stands for
+    packed: bool = False  # as base64, for arrays that are large and not for reading
+
+
+Fields = Mapping[str, Field]
+
+
+def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
+    """Return these attributes of `record` in JSON's own types."""
+    written: dict[str, Any] = {}
+    for key, field in fields.items():
+        array = np.asarray(getattr(record, key), dtype=field.dtype)
+        if not (np.isfinite(array) | (array == field.null)).all():
+            raise ValueError(
+                f"The model's {key} is not finite, so it cannot be stored."
+            )
+        if field.packed:
+            raw = array.astype(array.dtype.newbyteorder("<")).tobytes()
+            written[key] = {
+                "shape": array.shape,
+                "base64": base64.b64encode(raw).decode(),
+            }
+        elif field.null is None:
+            written[key] = array.tolist()
+        else:
+            written[key] = [None if v == field.null else v for v in array.tolist()]
+    return written
+
+
+class Node:
+    """A part of a parsed file, which knows its place there for error messages."""
+
+    def __init__(self, value: Any, path: str = "$") -> None:
+        self.value, self.path = value, path
+
+    def error(self, demand: str) -> ValueError:
+        """Return the error for a demand that this part does not meet."""
+        return ValueError(f"The JSON is not a valid model: {self.path} must {demand}.")
+
+    def require(self, met: Any, demand: str) -> None:
+        """Raise unless `met` is true throughout."""
+        if not np.all(met):
+            raise self.error(demand)
+
+    def of(self, *types: type) -> Any:
+        """Return the value, if it is of one of these types and finite."""
+        if type(self.value) not in types:
+            raise self.error(f"be of type {' or '.join(t.__name__ for t in types)}")
+        if isinstance(self.value, float):
+            self.require(np.isfinite(self.value), "be finite")
+        return self.value
+
+    def option(self, *options: str) -> str:
+        """Return the value, if it is one of `options`."""
+        self.require(self.value in options, f"be {' or '.join(map(repr, options))}")
+        return self.value
+
+    def __getitem__(self, key: str) -> "Node":
+        self.require(key in self.of(dict), f"have {key!r}")
+        return Node(self.value[key], f"{self.path}.{key}")
+
+    def entries(self, count: int | None = None) -> list["Node"]:
+        """Return the entries of a list, which may have to number `count`."""
+        values = self.of(list)
+        self.require(count in (None, len(values)), f"have {count} entries")
+        return [Node(value, f"{self.path}[{i}]") for i, value in enumerate(values)]
+
+    def arrays(self, fields: Fields, sizes: dict[str, int]) -> dict[str, Any]:
+        """Read the arrays of an object."""
+        return {key: self[key].array(field, sizes) for key, field in fields.items()}
+
+    def array(self, field: Field, sizes: dict[str, int]) -> Array:
+        """Read a finite array in C order. Axes that are new join `sizes`."""
+        if field.packed:
+            return self._unpack(field, sizes)
+        cells = np.array(self.value, dtype=object)
+        self._match(cells.shape, field, sizes)
+        nulls = np.equal(cells, np.array(None)) & (field.null is not None)
+        cells[nulls] = 0
+        whole = field.dtype != "float64"
+        self.require(
+            set(map(type, cells.flat)) <= ({int} if whole else {int, float}),
+            "hold integers" if whole else "hold numbers",
+        )
+        try:
+            array = cells.astype(field.dtype)
+        except OverflowError as error:
+            raise self.error(f"fit in {field.dtype}") from error
+        self.require(np.isfinite(array), "be finite")
+        array[nulls] = field.null or 0
+        return array
+
+    def _unpack(self, field: Field, sizes: dict[str, int]) -> Array:
+        shape = tuple(length.of(int) for length in self["shape"].entries())
+        self._match(shape, field, sizes)
+        text, dtype = self["base64"].of(str), np.dtype(field.dtype)
+        try:
+            raw = base64.b64decode(text, validate=True)
+        except ValueError as error:
+            raise self.error("be in base64") from error
+        self.require(len(raw) == prod(shape) * dtype.itemsize, f"fill shape {shape}")
+        array = np.frombuffer(raw, dtype.newbyteorder("<")).reshape(shape).astype(dtype)
+        self.require(np.isfinite(array), "be finite")
+        return array
+
+    def _match(
+        self, shape: tuple[int, ...], field: Field, sizes: dict[str, int]
+    ) -> None:
+        axes = field.axes.split()
+        for axis, length in zip(axes, shape, strict=False):
+            if length > 0:
+                sizes.setdefault(axis, length)
+        wanted = ", ".join(f"{axis}={sizes.get(axis, '1 or more')}" for axis in axes)
+        self.require(
+            shape == tuple(map(sizes.get, axes)), f"have shape ({wanted}), not {shape}"
+        )

@@ -1,0 +1,185 @@
+"""Fitted models of every kind, each with awkward new rows."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_classifier, is_regressor
+
+from projection_pursuit import (
+    ProjectionPursuitClassifier,
+    ProjectionPursuitRegressor,
+    ProjectionPursuitTransformer,
+)
+from projection_pursuit.export import from_json
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+STORED = ["regressor", "outputs", "poisson", "binary", "classes", "transformer"]
+NUMERIC = ["a", "b", "skewed", "wild", "stamp", "constant"]
+
+
+class Case(NamedTuple):
+    model: Any
+    X: pd.DataFrame
+    spread: Any  # of each output on ordinary rows
+
+
+def table(n=400, seed=0):
+    """Return columns of every kind, whose numbers a float holds, and a signal."""
+    rng = np.random.default_rng(seed)
+    a, b, c, d, e = rng.normal(size=(5, n))
+    site = rng.choice(["north", "south", "east"], n).astype(object)
+    site[:3] = "islet", "islet", "reef"
+    grade = rng.choice([3, 7, 20], n)
+    gap = rng.random(n) < 0.15
+    signal = np.sin(1.5 * a + c) + (b - d) ** 2 / 4 + e / 2
+    signal += (site == "north") - 0.7 * (grade == 7) + gap
+    numbers = {
+        "a": a,
+        "b": np.where(gap, np.nan, b),
+        "skewed": np.exp(c),
+        "wild": np.where(rng.random(n) < 0.03, 300 * d, d),
+        "stamp": 1.7e9 + 1000 * e,
+        "constant": np.full(n, 2.5),
+    }
+    X = pd.DataFrame(numbers).astype(np.float32).astype(float)
+    X["site"] = pd.Categorical(np.where(rng.random(n) < 0.05, None, site))
+    X["grade"] = pd.Categorical(grade)
+    X["id"] = [f"row {seed} {i}" for i in range(n)]
+    return X, signal + 0.1 * rng.normal(size=n)
+
+
+def awkward_rows(n=120):
+    """Return new rows, with far cells, gaps and unseen categories among them."""
+    X, rng = table(n, seed=1)[0], np.random.default_rng(2)
+    X = X.astype({"site": object, "grade": float})
+    cells = X[NUMERIC].to_numpy(copy=True)
+    cells *= rng.choice([1, 3, -5, 1e4, -1e20], cells.shape, p=[0.8] + [0.05] * 4)
+    X[NUMERIC] = cells.astype(np.float32).astype(float)
+    X.loc[4::9, "site"] = "atlantis"
+    X.loc[5::11, "grade"] = rng.choice([-4, 5, 99], len(X[5::11]))
+    gaps = rng.random(X.shape) < 0.08
+    gaps[-1] = True
+    return X.mask(gaps)
+
+
+def transformer_rows(n=120):
+    return awkward_rows(n)[NUMERIC].clip(-1e10, 1e10).dropna()
+
+
+def regressor(target=lambda y: y, n=400, **params):
+    X, y = table(n)
+    model = ProjectionPursuitRegressor(**{"r": 2, "random_state": 0, **params})
+    return model.fit(X, target(y))
+
+
+def classifier(labels, n=400, **params):
+    X, y = table(n)
+    edges = np.quantile(y, np.arange(1, len(labels)) / len(labels))
+    model = ProjectionPursuitClassifier(**{"r": 2, "random_state": 0, **params})
+    return model.fit(X, np.asarray(labels)[np.digitize(y, edges)])
+
+
+def transformer():
+    X = table()[0][NUMERIC].fillna(0)
+    return ProjectionPursuitTransformer(n_init=4, random_state=0).fit(X)
+
+
+def counts(y):
+    return np.random.default_rng(0).poisson(np.exp(y / 3))
+
+
+def two_outputs(y):
+    return np.column_stack([y, 1e3 * np.tanh(y)])
+
+
+FITS = {
+    "squared_error": regressor,
+    "huber": lambda: regressor(loss="huber", degree=5),
+    "quantile": lambda: regressor(loss="quantile", quantile=0.8, degree=1),
+    "poisson": lambda: regressor(counts, loss="poisson"),
+    "outputs": lambda: regressor(two_outputs, r=3),
+    "column": lambda: regressor(lambda y: y[:, None], r=1, fit_type="polyfit"),
+    "polynomial": lambda: regressor(fit_type="polyfit", degree=8, smoothing=0.0),
+    "flat": lambda: regressor(lambda y: 0 * y + 4),
+    "binary": lambda: classifier([False, True]),
+    "binary costs": lambda: classifier([-1, 1], pairwise_loss_matrix=[[0, 1], [9, 0]]),
+    "classes": lambda: classifier(["low", "mid", "高"]),
+    "classes costs": lambda: classifier(
+        [3, 7, 8], pairwise_loss_matrix=np.array([[0, 1, 1], [20, 0, 20], [1, 2, 0]])
+    ),
+    "transformer": transformer,
+}
+# The stored models have warps and fences, whatever today's fit would choose.
+CASES = [*FITS, *(f"stored {name}" for name in STORED)]
+
+
+def stored_text(name):
+    return (FORMAT_1 / f"{name}.json").read_text()
+
+
+@cache
+def case(name):
+    model = FITS[name]() if name in FITS else from_json(stored_text(name.split()[1]))
+    if "transformer" in name:
+        X = transformer_rows()
+        # Projections are unbounded, so a far row's error is relative to its size.
+        return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
+    spread = 1.0 if is_classifier(model) else model.predict(table()[0]).std(axis=0)
+    return Case(model, awkward_rows(), np.where(spread > 1e-9, spread, 1.0))
+
+
+def outputs(model, X):
+    """Return what an export should give, as a matrix."""
+    if is_classifier(model):
+        return model.predict_proba(X)
+    method = model.predict if is_regressor(model) else model.transform
+    return method(X).reshape(len(X), -1)
+
+
+def as_matrix(X, categories):
+    """Number the categories, as the user of an export does."""
+    columns = []
+    for (_, cells), levels in zip(X.items(), categories, strict=True):
+        if levels is not None:
+            index = {level: i for i, level in enumerate(levels)}
+            cells = [np.nan if pd.isna(c) else index.get(c, -1) for c in cells]
+        columns.append(np.array(cells, dtype=float))
+    return np.column_stack(columns)
+
+
+def raw_rows(model, X):
+    listed = (
+        model._fitted.categories if hasattr(model, "predict") else [None] * X.shape[1]
+    )
+    return as_matrix(X, listed)
+
+
+def answers(model, X):
+    """Return all that a fitted estimator says of these rows, and of itself."""
+    found = {"transform": model.transform(X), "directions": model.directions_}
+    if not hasattr(model, "predict"):
+        back = model.inverse_transform(np.eye(len(model.directions_)))
+        return found | {"inverse": back, "index_values": model.index_values_}
+    found |= {"predict": model.predict(X), "terms": model.predict_terms(X)}
+    found |= {
+        "loss_curve": model.loss_curve_,
+        "importances": model.feature_importances_,
+    }
+    if is_classifier(model):
+        return found | {"staged": np.array(list(model.staged_predict_proba(X)))}
+    found["staged"] = np.array(list(model.staged_predict(X)))
+    found["std"] = model.predict(X, return_std=True)[1]
+    if model._fitted.errors is not None:
+        ends = [model.predict_interval(X, alpha) for alpha in (0.5, 0.1, 1e-5)]
+        found["intervals"] = np.array(ends)
+    return found
+
+
+def stored_answers(name):
+    """Return the rows that are stored beside a model, and its answers for them."""
+    expected = json.loads((FORMAT_1 / f"{name}.expected.json").read_text())
+    return pd.DataFrame(expected.pop("rows")), expected

@@ -1,0 +1,237 @@
+import base64
+import json
+from functools import reduce
+from operator import getitem
+
+import numpy as np
+import pytest
+from export.cases import FORMAT_1, STORED, answers, stored_answers, stored_text
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numba.extending import is_jitted
+
+from projection_pursuit._core import kernels, model, posterior
+from projection_pursuit._tables import encoding
+from projection_pursuit.export import from_json, to_json
+
+TEXT = stored_text("regressor")
+NAN = base64.b64encode(np.array([np.nan]).tobytes()).decode()
+
+
+def cells(dtype, *values):
+    return {"dtype": dtype, "shape": [len(values)], "cells": values}
+
+
+def twister(**changes):
+    state = {"key": [1] * 624, "position": 0, "normal": None}
+    return {"random_state": state | changes}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "truncated, or is not JSON"),
+        (TEXT[:-100], "truncated, or is not JSON"),
+        ("[" * 200_000, "nested too deeply"),
+        ("[]", r"\$ must be of type dict"),
+        ("{}", "must have 'format'"),
+        (b"\x80\x04pickle", "decode"),
+        (TEXT.replace('"explained":', '"explained":NaN,"_":'), "NaN, but .* finite"),
+        (
+            TEXT.replace('"explained":', '"explained":1e999,"_":'),
+            "explained must be finite",
+        ),
+        (TEXT.replace('"n_jobs":null', '"n_jobs":1e999'), "n_jobs must be finite"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_broken_text_is_refused(text, message):
+    with pytest.raises(ValueError, match=message):
+        from_json(text)
+
+
+def test_the_size_is_limited():
+    assert from_json(TEXT, max_size=len(TEXT)).n_terms_ == 2
+    with pytest.raises(ValueError, match="more than max_size"):
+        from_json(TEXT, max_size=len(TEXT) - 1)
+    with pytest.raises(ValueError, match="more than max_size=134,217,728"):
+        from_json(bytes(2**27 + 1))
+
+
+def test_a_path_is_not_text():
+    with pytest.raises(TypeError, match="read it first"):
+        from_json(FORMAT_1 / "regressor.json")
+
+
+FAULTS = {
+    "regressor": [
+        ("version", 2, "version 2, newer"),
+        ("version", 0, "1 or more"),
+        ("estimator", "os.system", "estimator must be 'ProjectionPursuitRegressor'"),
+        ("n_features", 0, "be positive"),
+        ("n_features", 10**30, "feature_names must have"),
+        ("parameters.predict", 1, "unknown 'predict'"),
+        ("parameters.degree", "3", "invalid parameter: degree"),
+        ("parameters.n_jobs", {"eval": "1"}, "have one key"),
+        ("parameters.n_jobs", {"dict": [[[], 1]]}, "plain keys"),
+        ("parameters.n_jobs", {"array": cells("int8", 300)}, "fit its dtype"),
+        ("parameters.n_jobs", {"array": cells("float16", 1e9)}, "fit its dtype"),
+        ("parameters.n_jobs", {"array": cells("str", "a" * 9999, *"b" * 9999)}, "pad"),
+        ("parameters.random_state", twister(position=10**6), "from 0 to 624"),
+        ("parameters.random_state", twister(key=[0] * 624), "all zero"),
+        ("fit.link", "logit", "'identity' or 'log'"),
+        ("fit.categories.6.0", 1, "not mix"),
+        ("fit.categories.6.0", "zzz", "sorted"),
+        ("fit.encoding.source.0", -1, "source must go through"),
+        ("fit.encoding.source.0", 2**70, "fit in int64"),
+        ("fit.encoding.source.0", 0.0, "hold integers"),
+        ("fit.encoding.kind.0", 1, "kind must be"),
+        ("fit.encoding.slots", [], "slots must have shape"),
+        ("fit.encoding.slots.0", 0, "category's own column"),
+        ("fit.encoding.slots.0", 99, "category's own column"),
+        ("fit.encoding.scale.0", 0, "scale must be positive"),
+        ("fit.encoding.width.0", -1, "not be negative"),
+        ("fit.encoding.low.0", 1e9, "above high"),
+        ("fit.encoding.mean.0", None, "hold numbers"),
+        ("fit.stages", [], "stages must not be empty"),
+        ("fit.history", [], "history must not be empty"),
+        ("fit.stages.0.grids", [[0, 1], [0, 1]], r"grids must have shape \(terms=1, "),
+        ("fit.stages.0.grids.0.1", 0, "positive spans"),
+        ("fit.stages.0.bounds.0.0", 1e9, "in order"),
+        ("fit.stages.0.pieces", [[[]]], "order=1 or more"),
+        ("fit.stages.0.pieces", [[[1, 2]], [[[1], [2]], [3]]], "pieces must have"),
+        ("fit.stages.1.pieces", [[[1]], [[1]]], "posterior.pieces must have shape"),
+        ("fit.errors.quantiles", [[0, 1]], "scores=29"),
+        ("fit.posterior.intercept.base64", "é", "be in base64"),
+        ("fit.posterior.intercept.shape", [1, 10**15], "fill shape"),
+        ("fit.posterior.intercept", {"shape": [1, 1], "base64": NAN}, "be finite"),
+    ],
+    "binary": [
+        ("classes", cells("int64", 1), "two or more"),
+        ("classes", cells("int64", 1, 1), "distinct"),
+        ("classes", cells("object", "a", None), "hold text"),
+        ("classes", cells("int64", 1, 2, 3), "link must be 'softmax'"),
+        ("fit.single_output", False, "just for two classes"),
+        ("parameters.pairwise_loss_matrix", [[0]], "pairwise_loss_matrix must have"),
+    ],
+    "transformer": [
+        ("fit.ranking", [1, 1], "number the components"),
+        ("fit.scale.0", 0, "be positive"),
+        ("fit.loadings", [[0]], "loadings must have shape"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "value", "message"),
+    [(name, *fault) for name, faults in FAULTS.items() for fault in faults],
+)
+def test_an_inconsistent_file_is_refused_with_the_cause(name, place, value, message):
+    document = json.loads(stored_text(name))
+    *path, key = (int(key) if key.isdigit() else key for key in place.split("."))
+    reduce(getitem, path, document)[key] = value
+    with pytest.raises(ValueError, match=message):
+        from_json(json.dumps(document))
+
+
+def places(node, path=()):
+    """Yield the path of every part, but only of the first and last of a list."""
+    keys = node if isinstance(node, dict) else []
+    if isinstance(node, list) and node:
+        keys = sorted({0, len(node) - 1})
+    for key in keys:
+        yield (*path, key)
+        yield from places(node[key], (*path, key))
+
+
+EXTREMES = [0, -1, 1, 2, 3, 40, 2**31, 2**63, 10**400, 0.5, 1e308, -1e308, 5e-324]
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.just("array"), inner)
+    ),
+    max_leaves=3,
+)
+
+
+def resized(value, depth, change):
+    """Change the length of one axis of nested lists, or of a packed array."""
+    if isinstance(value, dict):
+        return {key: resized(part, depth, change) for key, part in value.items()}
+    if not isinstance(value, list):
+        return value
+    return [resized(v, depth - 1, change) for v in value] if depth else change(value)
+
+
+def mutate(document, data):
+    *path, key = data.draw(st.sampled_from(list(places(document))))
+    parent = reduce(getitem, path, document)
+    how = data.draw(st.sampled_from(["fitting"] * 4 + ["junk", "delete"]))
+    if how == "delete":
+        del parent[key]
+    elif how == "junk":
+        parent[key] = data.draw(JUNK)
+    elif isinstance(parent[key], list | dict):
+        changes = [
+            lambda v: v[1:],
+            lambda v: v + v[-1:],
+            lambda v: v[::-1],
+            lambda v: [],
+        ]
+        depth, change = (
+            data.draw(st.integers(0, 2)),
+            data.draw(st.sampled_from(changes)),
+        )
+        parent[key] = resized(parent[key], depth, change)
+    elif isinstance(parent[key], str):
+        parent[key] = parent[key][::-1] if key != "base64" else parent[key].swapcase()
+    else:
+        parent[key] = data.draw(st.sampled_from(EXTREMES))
+
+
+def columns(document):
+    """Return the names of the columns, and whether each takes text."""
+    listed = document["fit"].get("categories", [])
+    takes_text = [
+        levels == [] or isinstance((levels or [0])[0], str) for levels in listed
+    ]
+    return document["feature_names"], takes_text
+
+
+@pytest.fixture
+def checked_indices(monkeypatch):
+    """Run the kernels as Python, in which an index out of bounds raises IndexError."""
+    for module in encoding, kernels, model, posterior:
+        for name, function in list(vars(module).items()):
+            if is_jitted(function):
+                monkeypatch.setattr(module, name, function.py_func)
+
+
+@pytest.mark.usefixtures("checked_indices")
+@pytest.mark.parametrize("name", STORED)
+def test_a_mutated_file_is_refused_or_is_safe_to_use(name):
+    text, (X, expected) = stored_text(name), stored_answers(name)
+    original, loaded = json.loads(text), []
+
+    @settings(max_examples=150)
+    @given(st.data())
+    def check(data):
+        document = json.loads(text)
+        for _ in range(data.draw(st.integers(1, 2))):
+            mutate(document, data)
+        try:
+            estimator = from_json(json.dumps(document))
+        except ValueError:
+            return
+        if columns(document) != columns(original):
+            return  # It rightly refuses these rows.
+        # Absurd but finite numbers may overflow; they must not move an index.
+        with np.errstate(all="ignore"):
+            found = answers(estimator, X[-4:])
+        assert len(found["transform"]) == 4
+        assert found.keys() >= expected.keys() - {"intervals"}
+        assert to_json(from_json(to_json(estimator))) == to_json(estimator)
+        loaded.append(document["fit"] != original["fit"])
+
+    check()
+    assert sum(loaded) >= 10
