@@ -1,5 +1,16 @@
-"""Take a fitted model out of Python."""
+"""Take a fitted model out of Python: as JSON, C, ONNX or a one-line rule."""
 
+from ._c import to_c
 from ._json import from_json, to_json
+from ._onnx import register_onnx_converters, to_onnx
+from ._rule import Rule, to_rule
 
-__all__ = ["from_json", "to_json"]
+__all__ = [
+    "Rule",
+    "from_json",
+    "register_onnx_converters",
+    "to_c",
+    "to_json",
+    "to_onnx",
+    "to_rule",
+]

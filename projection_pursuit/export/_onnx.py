@@ -1,0 +1,72 @@
+"""The ONNX functions, which import their optional packages only when they are called."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from sklearn.pipeline import Pipeline
+
+from ._estimators import Estimator
+from ._plan import check_dtype
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+
+def to_onnx(model: Estimator | Pipeline, *, dtype: str = "float") -> "ModelProto":
+    """Return an ONNX model that predicts as a fitted estimator does.
+
+    Its one input, "X", is a matrix of any number of rows, with the columns of `fit`. A
+    regressor or transformer has the output "variable". A classifier has "label" and
+    "probabilities". This needs the package's `onnx` extra.
+
+    Parameters
+    ----------
+    model : fitted estimator or Pipeline
+        A regressor, classifier or transformer of this package. skl2onnx converts a
+        pipeline, which must take a matrix of numbers.
+    dtype : {"float", "double"}, default="float"
+        The type of the input, the arithmetic and the output.
+
+    Returns
+    -------
+    onnx.ModelProto
+        The model. That of an estimator has standard operators of opset 13 only.
+
+    See Also
+    --------
+    register_onnx_converters : For pipelines with other inputs, and skl2onnx's options.
+
+    Notes
+    -----
+    In an estimator's input, a gap is NaN. A category is its index in the list that the
+    metadata "categories" gives, and any other index, such as -1, is an unseen one. A
+    pipeline takes just the numbers that it takes in Python.
+    """
+    if isinstance(model, Pipeline):
+        with _extra():
+            from ._skl2onnx import convert_pipeline
+        return convert_pipeline(model, check_dtype(dtype))
+    with _extra():
+        from ._onnx_graph import build
+    return build(model, check_dtype(dtype))
+
+
+def register_onnx_converters() -> None:
+    """Teach skl2onnx the three estimators, so that it converts pipelines with them.
+
+    Call it once before `skl2onnx.to_onnx` or `skl2onnx.convert_sklearn`. This needs the
+    package's `onnx` extra.
+    """
+    with _extra():
+        from ._skl2onnx import register
+    register()
+
+
+@contextmanager
+def _extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        error.add_note("ONNX export needs the extra: sklearn-projection-pursuit[onnx].")
+        raise
