@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ._core.arrays import Array
+from ._core.calibration import calibrate
 from ._core.freeze import Frozen
 from ._core.intervals import learn_errors
 from ._core.laplace import posterior_modes
-from ._core.losses import Loss
+from ._core.losses import Loss, Softmax
 from ._core.problem import Problem, Settings
-from ._core.rows import Block, Mapper, Rows
+from ._core.rows import Block, Mapper, Rows, join
 from ._core.span import Span, find_span
 from ._core.stagewise import Stage, constant_terms, enlarge, polish, race
 from ._core.terms import Sweep
@@ -86,7 +87,8 @@ def train(
     entries = [
         enter(encoding, blocks[:first], n_rows, mapper) for encoding in encodings
     ]
-    winner, path = race([Problem(rows, loss, settings) for _, rows in entries])
+    samples = [_discounted(rows) if later else rows for _, rows in entries]
+    winner, path = race([Problem(rows, loss, settings) for rows in samples])
     encoding, (span, rows) = encodings[winner], entries[winner]
 
     blocks[:first], done, growing = rows.blocks, first, True
@@ -95,9 +97,16 @@ def train(
             blocks[i] = _prepared(encoding, span, blocks[i])
         rows, before = Rows(blocks[:size], span.groups, mapper), len(path)
         search = growing or before == 1 or rows.n_rows <= SEARCH_ROWS
-        path = enlarge(path, rows, search=search)
+        path = enlarge(path, _discounted(rows) if size < len(blocks) else rows, search=search)
         done, growing = size, len(path) > before
     return Trained(encoding, span, polish(path))
+
+
+def _discounted(rows: Rows) -> Rows:
+    """Scale a sample's weights to its effective size, for equal rows come all or none."""
+    factor = rows.n / sum(block.weights @ block.weights for block in rows.blocks)
+    blocks = [block._replace(weights=factor * block.weights) for block in rows.blocks]
+    return Rows(blocks, rows.groups, rows.mapper)
 
 
 def _sample_sizes(blocks: list[Block], n_columns: int, settings: Settings) -> list[int]:
@@ -124,25 +133,24 @@ def finish(
     sizes = range(len(path), (problem.settings.r or 1) + 1)
     frozen = [Frozen(t, p.rows, span, t.n_terms) for p, t in path[1:]]
     frozen += [Frozen(terms, problem.rows, span, size) for size in sizes]
-    stages, last = tuple(stage.model() for stage in frozen), frozen[-1]
+    stages, last = [stage.model() for stage in frozen], frozen[-1]
     posterior = last.posterior(*posterior_modes(problem, terms))
 
-    errors = None
+    X, Y, weights = join(sample)
+    rows, errors = Block(encoding.encode(X), Y, weights), None
     if problem.loss.has_intervals:
-        X = [encoding.encode(block.X) for block in sample]
-        errors = learn_errors(
-            np.hstack([stages[-1].eta(x) for x in X]),
-            np.hstack([posterior.eta_std(stages[-1], x) for x in X]),
-            np.hstack([block.Y for block in sample]),
-            np.hstack([block.weights for block in sample]),
-            np.sqrt(problem.dispersion(terms)) * problem.loss.inefficiency,
-            min(terms.searched_dof / (problem.rows.n * len(terms.intercept)), 1.0),
-        )
+        eta, std = stages[-1].eta(rows.X), posterior.eta_std(stages[-1], rows.X)
+        noise = np.sqrt(problem.dispersion(terms)) * problem.loss.inefficiency
+        dof_share = min(terms.searched_dof / (problem.rows.n * len(eta)), 1.0)
+        errors = learn_errors(eta, std, Y, weights, noise, dof_share)
+    elif isinstance(problem.loss, Softmax) and problem.settings.smoothing is None and terms.n_terms:
+        evidence = problem.loss, rows, problem.rows.n, terms.searched_dof / terms.dof
+        stages[-1], posterior = calibrate(stages[-1], posterior, *evidence)
     constant = problem.measured(constant_terms(problem)).deviance
     return Fitted(
         categories=categories,
         encoding=encoding,
-        stages=stages,
+        stages=tuple(stages),
         link=problem.loss.link,
         single_output=single_output,
         posterior=posterior,

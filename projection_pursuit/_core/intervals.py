@@ -48,7 +48,7 @@ def learn_errors(
     eta: Array, std: Array, Y: Array, weights: Array, noise: float, dof_share: float
 ) -> Errors:
     """Learn from training rows (outputs, rows), with `std` the deviation of eta."""
-    leverage = np.minimum((std / noise) ** 2 * weights, 0.9)
+    leverage = np.minimum((std / noise) ** 2 * np.minimum(weights, 1), 0.9)
     errors = (Y - eta) / np.sqrt(1 - leverage) * (1 + OPTIMISM * dof_share)
     levels = (np.arange(N_KNOTS) + 0.5) / N_KNOTS
     knots, spreads, quantiles = [], [], []

@@ -19,6 +19,7 @@ UNSHRUNK = 1e-6
 COLUMN_COUNT, TERM_COUNT = 0.6, 5.0
 #: The sampling variance of a direction at which those counts double.
 DOUBT = 0.03
+GAMMA=0.0
 
 
 def learn_penalties(
@@ -39,7 +40,7 @@ def learn_penalties(
                 freedom,
                 groups,
                 (active.start, active.stop),
-                (COLUMN_COUNT * doubt, TERM_COUNT * doubt),
+                (COLUMN_COUNT * doubt, TERM_COUNT * doubt, GAMMA / doubt),
                 relevance,
                 precision,
             )
@@ -79,7 +80,7 @@ def _learn_directions(
 ) -> None:
     """Learn each column's relevance from all terms, then each active term's ridge."""
     n_terms, n_columns = len(params), len(groups)
-    offset, (column_tie, term_tie) = params.shape[1] - n_columns, ties
+    offset, (column_tie, term_tie0, gamma) = params.shape[1] - n_columns, ties
     # Sums by term and group; the last row pools the terms.
     squares = np.zeros((n_terms + 1, n_columns))
     counts = np.zeros((n_terms + 1, n_columns))
@@ -107,6 +108,7 @@ def _learn_directions(
             counts[n_terms, group] + column_tie
         )
         for j in range(active[0], active[1]):
+            term_tie = term_tie0 * max(1 - squares[j].max() / squares[j].sum(), 0.02) ** gamma
             precision[j, offset + k] = (counts[j, group] + term_tie) / (
                 squares[j, group] + term_tie * spreads[j] * relevance[k]
             )

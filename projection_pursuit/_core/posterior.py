@@ -24,12 +24,26 @@ class Posterior:
     pieces: Array  # (terms, segments, degree + 1, modes), float32
     loadings: Array  # (terms, outputs, modes)
 
-    def eta_std(self, model: Model, X: Array) -> Array:
-        """Return the deviation of eta (outputs, rows) at encoded X (columns, rows)."""
+    def _curve_changes(self, model: Model, X: Array) -> tuple[Array, Array]:
+        """Return the curves' values (terms, rows) and changes (terms, rows, modes) at X."""
         Z = model.directions @ X
         values, slopes = model.curves(Z)
         changes = X.T.astype(np.float32) @ self.directions
         _add_curve_changes(model.held(Z), slopes, model.grids, self.pieces, changes)
+        return values, changes
+
+    def contrast_variance(self, model: Model, X: Array, contrasts: Array) -> Array:
+        """Return the variance of each row's `contrasts` (outputs, rows) times its eta."""
+        values, changes = self._curve_changes(model, X)
+        moved = np.einsum("ji,jim->im", (model.loadings @ contrasts).astype(np.float32), changes)
+        moved += contrasts.T @ self.intercept
+        for value, loadings in zip(values, self.loadings, strict=True):
+            moved += (value * contrasts).T @ loadings
+        return np.vecdot(moved, moved).astype(float)
+
+    def eta_std(self, model: Model, X: Array) -> Array:
+        """Return the deviation of eta (outputs, rows) at encoded X (columns, rows)."""
+        values, changes = self._curve_changes(model, X)
         std = np.empty((len(self.intercept), X.shape[1]))
         for k, loadings in enumerate(model.loadings.T):
             # In the output's own unit, the squares cannot overflow.

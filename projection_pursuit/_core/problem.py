@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -58,9 +57,7 @@ class Problem:
         size = max(DIGEST_ROWS, DIGEST_ROWS_PER_PARAMETER * terms.width(True))
         if rows.n_rows < 1.5 * size:
             return problem
-        return replace(
-            problem, digest=digest(rows, partial(problem.derivatives, terms), size)
-        )
+        return replace(problem, digest=digest(rows, terms, self.loss, size))
 
     def expand(
         self, terms: Terms, width: int, active: slice, groups: Sequence[slice]

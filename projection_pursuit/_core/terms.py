@@ -103,9 +103,14 @@ def cover(rows: Rows, directions: Array, smoother: Smoother) -> Array:
 
 
 def regrid(terms: Terms, rows: Rows, smoother: Smoother) -> Terms:
-    """Redraw the curves on grids that cover the projections as they are now."""
-    grids = cover(rows, terms.directions, smoother)
-    values, _ = terms.curves_at(grids[:, :1] + grids[:, 1:] * smoother.nodes)
+    """Give the projections unit variance, and redraw the curves on grids over them."""
+    variances = np.vecdot(terms.directions @ rows.covariance, terms.directions)
+    deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
+    directions = terms.directions / deviations
+    grids = cover(rows, directions, smoother)
+    values, _ = terms.curves_at(
+        deviations * (grids[:, :1] + grids[:, 1:] * smoother.nodes)
+    )
     fitted = values @ smoother.from_nodes
     size = terms.smoother.size
     precision, freedom = terms.precision, terms.freedom
@@ -119,7 +124,7 @@ def regrid(terms: Terms, rows: Rows, smoother: Smoother) -> Terms:
     return terms._replace(
         smoother=smoother,
         intercept=terms.intercept + fitted[:, 0] @ terms.loadings,
-        params=np.hstack([fitted[:, 1:], terms.params[:, size:]]),
+        params=np.hstack([fitted[:, 1:], terms.loadings, directions]),
         precision=precision,
         freedom=freedom,
         grids=grids,

@@ -13,7 +13,7 @@ from .encoding import GAP, LEVEL, NUMBER, Encoding
 #: Inputs are clipped this far beyond their training range, as a share of it.
 CLIP_MARGIN = 0.25
 #: A column is warped if its skewness passes SKEWED, until that is down to SYMMETRIC.
-SKEWED, SYMMETRIC = 0.8, 0.2
+SKEWED, SYMMETRIC = 0.5, 0.2
 #: Widths of the straight part of a warp, in standard deviations, gentlest first.
 WARP_WIDTHS = (4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06)
 #: A column is wild if it has a cell WILD times its 10-to-90% spread outside that

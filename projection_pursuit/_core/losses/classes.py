@@ -9,7 +9,7 @@ from .base import Derivatives, Loss, Tally
 #: Rows that are all but certain keep this curvature, so that no step is infinite.
 LEAST_CURVATURE = 1e-9
 #: Extra degrees of freedom that the score counts for each searched one.
-SURCHARGE = 0.2
+SURCHARGE = 0.4
 
 
 class Softmax(Loss):
