@@ -1,7 +1,7 @@
 """What the regressor and the classifier share."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral, Real
@@ -34,6 +34,7 @@ from ._core.smoothers import MAX_DEGREE, SMOOTHERS
 from ._core.terms import Sweep
 from ._fitted import Fitted
 from ._resampling import refitter
+from ._summary.summary import Summary, summarise
 from ._tables.reading import Categories, Table, refuse_infinity
 from ._targets import TargetScale, target_scale
 from ._threads import threads
@@ -307,6 +308,28 @@ class BaseProjectionPursuit(
         values = self._by_block(X, lambda x: model.curves(model.directions @ x)[0])
         shares = values[:, :, None] * model.loadings
         return shares[:, :, 0] if self._fitted.single_output else shares
+
+    def summary(
+        self,
+        feature_names: Sequence[str] | None = None,
+        *,
+        max_features: int | None = 5,
+    ) -> Summary:
+        """Describe the fit, and each term's importance, shape and leading columns.
+
+        Parameters
+        ----------
+        feature_names : sequence of str, default=None
+            Names for the columns of X, in place of those seen in `fit`.
+        max_features : int or None, default=5
+            The most input columns listed for a term. None lists every column and level.
+
+        Returns
+        -------
+        Summary
+            It prints as text, shows as HTML in a notebook, and holds the figures.
+        """
+        return summarise(self, feature_names, max_features)
 
 
 @contextmanager

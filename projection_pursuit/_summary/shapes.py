@@ -1,0 +1,63 @@
+"""The shape of a curve, in a word or two."""
+
+import numpy as np
+
+from .._core.arrays import Array
+from .._fitted import Fitted
+
+#: Shares of a curve's height: a straight one strays less than STRAIGHT from a line, and
+#: a turn goes back by more than TURN.
+STRAIGHT, TURN = 0.04, 0.08
+
+
+def shapes(fitted: Fitted) -> list[str]:
+    """Describe each curve over its grid, which spans the bulk of the training rows."""
+    model = fitted.model
+    Z = model.grids[:, :1] + model.grids[:, 1:] * np.linspace(0, 1, 61)
+    values, std = model.curves(Z)[0], fitted.posterior.term_std(model, Z)
+    return [
+        shape(values[j], std[j, k] / abs(model.loadings[j, k]))
+        if fitted.term_importances[j] and model.loadings[j, k]
+        else "flat"
+        for j, k in enumerate(np.abs(model.loadings).argmax(axis=1))
+    ]
+
+
+def shape(values: Array, std: Array) -> str:
+    """Describe a curve at evenly spaced points, less what its errors could explain."""
+    height, position = np.ptp(values), np.linspace(0, 1, len(values))
+    moves = _moves(values, std + TURN * height / 2)
+    if not moves:
+        return "unclear"
+    if len(moves) > 2:
+        return f"wavy, {len(moves) - 1} turns"
+    if len(moves) == 2:
+        return "peak" if moves[0] > 0 else "valley"
+    trend = "rising" if moves[0] > 0 else "falling"
+    slack = std + STRAIGHT * height
+    line = np.polyval(np.polyfit(position, values, 1, w=1 / slack), position)
+    if np.all(np.abs(values - line) < slack):
+        return f"{trend}, straight"
+    thirds = np.interp(np.linspace(0, 1, 4), position, values)
+    first, middle, last = moves[0] * np.diff(thirds)
+    if middle > 1.5 * max(first, last):
+        return f"{trend}, S-shaped"
+    if last > 2 * max(first, 0) and middle > first:
+        return f"{trend}, steepening"
+    if first > 2 * max(last, 0) and middle > last:
+        return f"{trend}, levelling off"
+    return trend
+
+
+def _moves(values: Array, slack: Array) -> list[int]:
+    """Return the fewest rises (1) and falls (-1) of a path within `slack` of the curve."""
+    moves: list[int] = []
+    floor, ceiling = -np.inf, np.inf
+    for low, high in zip(values - slack, values + slack, strict=True):
+        move = 1 if low > ceiling else -1 if high < floor else 0
+        if move:
+            floor, ceiling = low, high
+            if moves[-1:] != [move]:
+                moves.append(move)
+        floor, ceiling = max(floor, low), min(ceiling, high)
+    return moves
