@@ -1,6 +1,8 @@
 """Warm refits of a fitted model to resamples of a table."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -29,6 +31,8 @@ def refitter(
     blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
     span, rows = enter(fitted.encoding, blocks, len(order), map)
     model = scale.inverse().restore(fitted.model)
+    # The lower levels hold directions still, which would pass for certainty.
+    settings = replace(settings, opt_level="high")
     problem, terms = thaw(model, Problem(rows, loss, settings), span)
     ends = np.cumsum([len(block.weights) for block in blocks])[:-1]
 
@@ -37,14 +41,22 @@ def refitter(
         if not terms.n_terms:
             return found
         counts = np.split(np.bincount(chosen, minlength=len(X))[order], ends)
-        resample = [
-            Block(*(part.compress(n > 0, axis=-1) for part in (x, y, w * n)))
+        # A smaller resample weighs as much as the table, so that it is shrunk no harder.
+        thinning = len(X) / len(chosen)
+        parts = [
+            Block(*(a.compress(n > 0, axis=-1) for a in (x, y, thinning * w * n)))
             for (x, y, w), n in zip(rows.blocks, counts, strict=True)
             if n.any()
         ]
-        moved = span.expand(
-            refit(problem, terms, Rows(resample, span.groups)).directions
-        )
+        if not parts:  # Only rows of weight 0 were drawn.
+            return found
+        run = ceil(thinning)  # So many thinned blocks make about one full one.
+        resample = [
+            Block(*map(np.hstack, zip(*parts[i : i + run], strict=True)))
+            for i in range(0, len(parts), run)
+        ]
+        refitted = refit(problem, terms, Rows(resample, span.groups), thinning)
+        moved = span.expand(refitted.directions)
         found[model.loadings.any(axis=1)] = moved / np.linalg.norm(
             moved, axis=1, keepdims=True
         )

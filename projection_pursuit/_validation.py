@@ -14,6 +14,11 @@ from ._core.arrays import Array
 FLOATS = [np.float64, np.float32]
 
 
+def count_rows(X: Any) -> int:
+    """Return the number of rows of a table of any kind."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
 def check_option(value: Any, name: str, options: Collection[str]) -> str:
     """Return `value` if it is one of `options`."""
     if not isinstance(value, str) or value not in options:

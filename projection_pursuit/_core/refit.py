@@ -15,6 +15,9 @@ from .starts import append_term
 from .terms import Terms
 
 MAX_SWEEPS = 6
+#: Refits shrink directions by this share of what the fit did. Shrinkage helps to predict,
+#: but it would pull every refit the same way, and so hide how far a weight could be.
+SHRINKAGE = 0.1
 
 
 def thaw(model: Model, problem: Problem, span: Span) -> tuple[Problem, Terms]:
@@ -43,19 +46,22 @@ def thaw(model: Model, problem: Problem, span: Span) -> tuple[Problem, Terms]:
     return problem, backfit(problem, terms) if terms.n_terms else terms
 
 
-def refit(problem: Problem, terms: Terms, rows: Rows) -> Terms:
-    """Sweep on other rows until a sweep gains less than a few degrees of freedom would."""
+def refit(problem: Problem, terms: Terms, rows: Rows, thinning: float) -> Terms:
+    """Sweep on other rows until a sweep gains less than a few degrees of freedom would.
+
+    Each of the rows stands for `thinning` rows of the table, and its weight says so.
+    """
     problem = replace(problem, rows=rows)
-    params = terms.params.copy()
-    terms = terms._replace(params=params)
+    terms = terms._replace(params=terms.params.copy(), precision=terms.precision.copy())
+    terms.precision[:, -len(terms.relevance) :] *= SHRINKAGE
     variances = np.vecdot(terms.directions @ rows.covariance, terms.directions)
     terms.directions[:] /= np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
     for _ in range(MAX_SWEEPS):
-        # Repeated rows would pass for evidence, so the priors stay as the fit learnt them.
+        # Repeated rows would pass for evidence, so the priors are not learnt again.
         moved, gain = sweep(problem, terms)
         terms = terms._replace(
             intercept=moved.intercept, params=moved.params, damping=moved.damping
         )
-        if gain * rows.n * len(terms.intercept) < 0.1 * terms.dof:
+        if gain * rows.n * len(terms.intercept) < 0.1 * terms.dof * thinning:
             break
     return terms

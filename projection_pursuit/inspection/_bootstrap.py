@@ -1,0 +1,143 @@
+"""Bootstrap intervals for the weights of directions."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from sklearn.utils import check_random_state
+
+from .._core.arrays import Array
+from .._threads import threads
+from .._validation import check_number, check_share, count_rows
+from .._wrappers import unwrap
+
+#: A large table is resampled at one row in THINNING, but at no fewer than LEAST_ROWS,
+#: nor than ROWS_PER_WEIGHT for each weight of a direction.
+THINNING, LEAST_ROWS, ROWS_PER_WEIGHT = 10, 4000, 50
+
+
+@dataclass(frozen=True)
+class DirectionIntervals:
+    """The result of :func:`bootstrap_directions`.
+
+    Attributes
+    ----------
+    low, high : ndarray of shape (n_terms, n_encoded_features)
+        The ends of each weight's interval, in the units of `directions_`. A flat term
+        could point anywhere, so its weights have the interval from -1 to 1.
+    stability : ndarray of shape (n_terms,)
+        The mean cosine between a direction and its refits: 1 if it never moves, and 0
+        for a flat term.
+    samples : ndarray of shape (n_resamples, n_terms, n_encoded_features)
+        The refitted directions, in the order and with the signs of `directions_`.
+    feature_names : list of str
+        The names of the encoded columns.
+    """
+
+    low: Array
+    high: Array
+    stability: Array
+    samples: Array
+    feature_names: list[str]
+
+
+def bootstrap_directions(
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    n_resamples: int = 100,
+    alpha: float = 0.05,
+    n_jobs: int | None = None,
+    random_state: int | np.random.RandomState | None = None,
+) -> DirectionIntervals:
+    """Find intervals for the weights in `directions_`, by refitting to resampled rows.
+
+    Each refit starts from the fitted model, and keeps its encoding and its number of
+    terms. So the intervals show how far these directions could move, and not whether a
+    new search would find others. Refits shrink the weights less than the fit did, so an
+    interval need not be centred on its weight. A table of more than 4,000 rows is
+    resampled at a smaller size, and the spread is scaled to the full size.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted regressor, classifier or transformer of this package, or a `Pipeline`
+        or fitted search that holds one. Earlier steps are not refitted.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The training rows, which are taken to be independent and of equal weight.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+        The training target, if the fit needed one.
+    n_resamples : int, default=100
+        The number of refits. It must be at least ``2 / alpha - 1``.
+    alpha : float, default=0.05
+        The chance that an interval misses its weight, half on each side.
+    n_jobs : int, default=None
+        Threads that share the refits. The result does not depend on it.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the resamples.
+
+    Returns
+    -------
+    DirectionIntervals
+        With `low` and `high`, shaped as `directions_`, and each term's `stability`.
+
+    Examples
+    --------
+    >>> from projection_pursuit import ProjectionPursuitRegressor
+    >>> from projection_pursuit.datasets import make_ridge_regression
+    >>> from projection_pursuit.inspection import bootstrap_directions
+    >>> X, y = make_ridge_regression(n_features=5, n_terms=1, random_state=0)
+    >>> model = ProjectionPursuitRegressor(r=1, random_state=0).fit(X, y)
+    >>> intervals = bootstrap_directions(model, X, y, random_state=0)
+    >>> intervals.low.shape
+    (1, 5)
+    >>> bool(intervals.stability[0] > 0.99)
+    True
+    """
+    inner = unwrap(estimator)
+    check_share(alpha, "alpha")
+    least = int(np.ceil(2 / alpha)) - 1
+    if check_number(n_resamples, "n_resamples", Integral) < least:
+        raise ValueError(
+            f"n_resamples must be at least {least} to reach the tails of alpha={alpha}, "
+            f"got {n_resamples}."
+        )
+    # A seed for each resample keeps it the same on whichever thread it runs.
+    seeds = check_random_state(random_state).randint(2**31 - 1, size=n_resamples)
+    fitted, flat = inner.estimator.directions_, inner.flat
+    with threads(n_jobs) as mapper:
+        table = inner.prepare(X)
+        refit = inner.estimator._refitter(table, y)
+        n_rows = count_rows(table)
+        enough = max(LEAST_ROWS, ROWS_PER_WEIGHT * fitted.shape[1], n_rows // THINNING)
+        size = min(n_rows, enough)
+
+        def directions(rows: Array) -> Array:
+            found = refit(rows)
+            found[~flat] = align(found[~flat], fitted[~flat])
+            return found
+
+        def resample(seed: int) -> Array:
+            return directions(np.random.default_rng(seed).integers(n_rows, size=size))
+
+        samples = np.array(list(mapper(resample, seeds)))
+        if size < n_rows:
+            centre = directions(np.arange(n_rows))
+            samples = centre + (samples - centre) * np.sqrt(size / n_rows)
+            samples /= np.linalg.norm(samples, axis=2, keepdims=True)
+    # NumPy's default quantiles of 100 resamples would cover 93% in place of 95%.
+    low, high = np.quantile(samples, [alpha / 2, 1 - alpha / 2], 0, method="weibull")
+    stability = np.vecdot(samples, fitted).mean(axis=0).clip(0, 1)
+    low[flat], high[flat], stability[flat] = -1.0, 1.0, 0.0
+    return DirectionIntervals(low, high, stability, samples, inner.encoded_names())
+
+
+def align(found: Array, reference: Array) -> Array:
+    """Reorder and flip unit directions (terms, columns) to lie nearest to `reference`."""
+    cosines = reference @ found.T
+    places, matches = linear_sum_assignment(np.abs(cosines), maximize=True)
+    return found[matches] * np.copysign(1, cosines[places, matches])[:, None]
