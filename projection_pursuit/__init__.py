@@ -1,6 +1,6 @@
 """Projection pursuit for scikit-learn: a few directions and a few curves."""
 
-from . import datasets
+from . import datasets, inspection, plotting
 from ._classifier import ProjectionPursuitClassifier
 from ._regressor import ProjectionPursuitRegressor
 from ._transformer import ProjectionPursuitTransformer
@@ -11,4 +11,6 @@ __all__ = [
     "ProjectionPursuitRegressor",
     "ProjectionPursuitTransformer",
     "datasets",
+    "inspection",
+    "plotting",
 ]

@@ -1,0 +1,52 @@
+"""Which terms, outputs and rows a plot shows."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_consistent_length, resample
+
+from .._validation import check_number, count_rows
+from .._wrappers import Unwrapped
+
+
+def chosen_terms(inner: Unwrapped, terms: int | Sequence[int] | None) -> list[int]:
+    """Return the checked numbers of terms, or for None those that are not flat."""
+    if terms is None:
+        return np.flatnonzero(~inner.flat).tolist() or [0]
+    count, chosen = len(inner.flat), np.ravel(terms)
+    if chosen.dtype.kind not in "iu" or not np.isin(chosen, range(count)).all():
+        raise ValueError(f"terms must be numbers from 0 to {count - 1}, got {terms!r}.")
+    return chosen.tolist()
+
+
+def chosen_output(output: Any, known: list[Any]) -> int:
+    """Return the position of `output` among the `known` classes or positions."""
+    if output not in known:
+        more = " and more" if len(known) > 10 else ""
+        raise ValueError(f"output must be one of {known[:10]}{more}, got {output!r}.")
+    return known.index(output)
+
+
+def check_rows(X: Any, y: Any) -> None:
+    """Refuse a target without rows."""
+    if X is None and y is not None:
+        raise ValueError("y was given without X.")
+
+
+def chosen_rows(
+    inner: Unwrapped, X: Any, y: Any, subsample: int | None, random_state: Any
+) -> tuple[Any, Any]:
+    """Draw up to `subsample` rows, and take only those through a pipeline's steps."""
+    check_consistent_length(X, y)
+    if subsample is not None:
+        check_number(subsample, "subsample", Integral, min_val=1)
+        if count_rows(X) > subsample:
+            draw = {
+                "replace": False,
+                "n_samples": subsample,
+                "random_state": random_state,
+            }
+            X, y = (resample(X, **draw), None) if y is None else resample(X, y, **draw)
+    return inner.prepare(X), y

@@ -1,0 +1,156 @@
+"""Bars of the directions' weights."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from .._base import BaseProjectionPursuit
+from .._core.arrays import Array
+from .._validation import check_number, check_share
+from .._wrappers import unwrap
+from ..inspection import bootstrap_directions
+from ._canvas import one_axes, verbatim
+from ._choices import check_rows, chosen_terms
+from ._labels import short, term_title
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: With more lanes than this, only the first has room for the numbers of its scale.
+MAX_SCALES = 8
+
+
+def plot_projection_directions(
+    estimator: Any,
+    feature_names: Sequence[str] | None = None,
+    ax: "Axes | None" = None,
+    alpha: float = 0.05,
+    *,
+    X: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    terms: int | Sequence[int] | None = None,
+    max_features: int | None = 30,
+    n_resamples: int = 100,
+    n_jobs: int | None = None,
+    random_state: int | np.random.RandomState | None = None,
+) -> "Axes":
+    """Draw the weights in `directions_`: a row for each column, a lane for each term.
+
+    A bar is pale if its interval includes 0. The intervals are the fit's own or, given
+    `X`, the bootstrap's. The transformer has none of its own. A flat term has no bars.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted regressor, classifier or transformer of this package, or a `Pipeline`
+        or fitted search that holds one.
+    feature_names : sequence of str, default=None
+        Names for the columns that `estimator` takes, in place of those seen in `fit`.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default a new figure is sized to fit.
+    alpha : float, default=0.05
+        The chance that an interval misses its weight.
+    X : array-like or data frame of shape (n_samples, n_features), default=None
+        The training rows, for bootstrap intervals.
+    y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+        The training target, for the same.
+    terms : int or sequence of int, default=None
+        The terms to show, numbered from 0. By default all that are not flat.
+    max_features : int or None, default=30
+        The most encoded columns to show. Each term's largest weights come first.
+    n_resamples : int, default=100
+        The number of bootstrap refits.
+    n_jobs : int, default=None
+        Threads that share the refits.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the resamples.
+
+    Returns
+    -------
+    matplotlib Axes
+        Its `containers` hold each term's bars, and its `collections` their intervals.
+    """
+    inner = unwrap(estimator)
+    check_share(alpha, "alpha")
+    check_rows(X, y)
+    if max_features is not None:
+        check_number(max_features, "max_features", Integral, min_val=1)
+    shown, names = chosen_terms(inner, terms), inner.encoded_names(feature_names)
+    directions, ends, label = inner.estimator.directions_, None, "Standardised weight"
+    if X is not None:
+        found = bootstrap_directions(
+            estimator,
+            X,
+            y,
+            n_resamples=n_resamples,
+            alpha=alpha,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        ends = np.array([found.low, found.high])
+        label += f", with {100 * (1 - alpha):g}% bootstrap interval"
+    elif isinstance(inner.estimator, BaseProjectionPursuit):
+        fitted = inner.estimator._fitted
+        margin = ndtri(1 - alpha / 2) * fitted.posterior.direction_std(fitted.model)
+        ends = np.clip([directions - margin, directions + margin], -1, 1)
+        label += f", with {100 * (1 - alpha):g}% posterior interval"
+
+    active = ~inner.flat[:, None]
+    weights = (directions * active)[shown]
+    rows = _leading_columns(weights, max_features)
+    if len(rows) < len(names):
+        label += f"\n({len(rows)} of {len(names)} columns)"
+    labels = [short(names[k]) for k in rows]
+    titles = [term_title(inner, j).replace(" (", "\n(") for j in shown]
+    narrow = 0.2 + 0.065 * max(map(len, "\n".join(titles).splitlines()))
+    lanes = max(3.8, len(shown) * (1.6 if len(shown) <= MAX_SCALES else narrow))
+    ax = one_axes(ax, (0.6 + 0.09 * max(map(len, labels)) + lanes, 1.4 + len(rows) / 4))
+    ends = None if ends is None else (ends * active)[:, shown][:, :, rows]
+    _draw_lanes(ax, weights[:, rows], ends, titles)
+    ax.set_yticks(range(len(rows)), labels)
+    ax.set(xlabel=label, ylim=(len(rows) - 0.4, -0.6))
+    verbatim(*ax.get_yticklabels())
+    return ax
+
+
+def _leading_columns(weights: Array, count: int | None) -> Array:
+    """Let the terms take turns to pick their largest weight, then group by term."""
+    sizes = np.abs(weights)
+    turns = np.argsort(-sizes[sizes.any(axis=1)], axis=1, kind="stable").T.ravel()
+    picked = np.array(list(dict.fromkeys([*turns, *range(sizes.shape[1])]))[:count])
+    sizes = sizes[:, picked]
+    return picked[np.lexsort((-sizes.max(axis=0), sizes.argmax(axis=0)))]
+
+
+def _draw_lanes(
+    ax: "Axes", weights: Array, ends: Array | None, titles: list[str]
+) -> None:
+    """Draw weights (terms, columns) and their intervals side by side, on one scale."""
+    reach = 1.1 * max(np.abs(weights).max(), 0 if ends is None else np.abs(ends).max())
+    reach, rows = reach or 1.0, np.arange(weights.shape[1])
+    centres, few = 2 * reach * np.arange(len(weights)), len(weights) <= MAX_SCALES
+    for j, centre in enumerate(centres):
+        colours = np.where(weights[j] < 0, "C1", "C0").tolist()
+        bars = ax.barh(rows, weights[j], 0.7, left=centre, color=colours)
+        ax.axvline(centre, color="0.4", linewidth=0.6)
+        if j % 2:
+            ax.axvspan(centre - reach, centre + reach, color="0.5", alpha=0.08, lw=0)
+        if ends is not None:
+            low, high = ends[:, j]
+            ax.hlines(rows, centre + low, centre + high, color="0.15", linewidth=1.2)
+            for row in np.flatnonzero((low <= 0) & (high >= 0)):
+                bars[row].set_alpha(0.35)
+    step = float(f"{0.55 * reach:.1g}")
+    scale = [f"{-step:g}", "0" if few else "", f"{step:g}"]
+    labels = scale * len(centres) if few else scale + [""] * (3 * len(centres) - 3)
+    ax.set_xticks(np.add.outer(centres, [-step, 0, step]).ravel(), labels, size="small")
+    ax.set_xlim(-reach, centres[-1] + reach)
+    ax.grid(axis="y", alpha=0.25, linewidth=0.5)
+    ax.set_axisbelow(True)
+    top = ax.secondary_xaxis("top")
+    top.set_xticks(centres, titles)
+    top.tick_params(length=0, labelsize="medium" if few else "x-small")

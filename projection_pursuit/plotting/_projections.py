@@ -1,0 +1,209 @@
+"""The rows, as seen along one or two directions."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier, is_regressor
+
+from .._core.arrays import Array
+from .._validation import check_target
+from .._wrappers import unwrap
+from ._canvas import one_axes, side_legend, verbatim
+from ._choices import chosen_output, chosen_rows, chosen_terms
+from ._labels import short, summands, term_title, wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: The most colours that a reader can tell apart. Rarer classes share the last.
+MAX_COLOURS = 19
+
+
+class ProjectionDisplay:
+    """A scatter of two projections, coloured by the target or the class.
+
+    One projection is drawn against a numeric target, or else as a histogram for each
+    class. Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    projections : ndarray of shape (n_rows, 1) or (n_rows, 2)
+        The rows' projections.
+    labels : list of str
+        A label for the axis of each projection.
+    target : ndarray of shape (n_rows,), default=None
+        The rows' target or class.
+    target_name : str or None, default="y"
+        The name of a numeric target, or None if `target` holds classes.
+
+    Attributes
+    ----------
+    figure_ : matplotlib Figure
+        The figure.
+    ax_ : matplotlib Axes
+        The axes.
+    artists_ : list of matplotlib artists
+        The scatter or histogram of each class, or one of all rows.
+    legend_ : matplotlib Legend or None
+        The key to the classes.
+    colorbar_ : matplotlib Colorbar or None
+        The key to a numeric target.
+    """
+
+    def __init__(
+        self,
+        projections: Array,
+        labels: list[str],
+        target: Array | None = None,
+        target_name: str | None = "y",
+    ) -> None:
+        self.projections = projections
+        self.labels = labels
+        self.target = target
+        self.target_name = target_name
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        terms: int | Sequence[int] | None = None,
+        output: int = 0,
+        feature_names: Sequence[str] | None = None,
+        subsample: int | None = 5000,
+        random_state: int | np.random.RandomState | None = 0,
+        ax: "Axes | None" = None,
+    ) -> Self:
+        """Project the rows, and draw them.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted regressor, classifier or transformer of this package, or a
+            `Pipeline` or fitted search that holds one.
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+            Their target. For the transformer, text and up to 19 distinct numbers count
+            as classes.
+        terms : int or pair of int, default=None
+            The one or two terms to show. By default the first two that are not flat.
+        output : int, default=0
+            The column of `y` to show.
+        feature_names : sequence of str, default=None
+            Names for the columns of `X`, in place of those seen in `fit`.
+        subsample : int or None, default=5000
+            The most rows to draw.
+        random_state : int, RandomState instance or None, default=0
+            Seeds the choice of rows.
+        ax : matplotlib Axes, default=None
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        ProjectionDisplay
+            The display, drawn.
+        """
+        inner = unwrap(estimator)
+        ours, names = inner.estimator, inner.encoded_names(feature_names)
+        shown = chosen_terms(inner, terms)
+        if terms is not None and len(shown) > 2:
+            raise ValueError(f"terms must be one or two terms, got {terms!r}.")
+        shown = shown[:2]
+        labels = [
+            f"{term_title(inner, j)}\n{wrapped(summands(inner, j, names), 56, 1)}"
+            for j in shown
+        ]
+        X, drawn = chosen_rows(inner, X, y, subsample, random_state)
+        projections = np.asarray(ours.transform(X))[:, shown]
+        if y is None:
+            return cls(projections, labels).plot(ax)
+        Y = check_target(ours, drawn, multi_output=True).reshape(len(projections), -1)
+        k = chosen_output(output, list(range(Y.shape[1])))
+        target = Y[:, k].astype(float) if is_regressor(ours) else Y[:, k].copy()
+        numeric = is_regressor(ours) or (
+            not is_classifier(ours)
+            and target.dtype.kind in "iuf"
+            and len(np.unique(target)) > MAX_COLOURS
+        )
+        name = getattr(y, "name", None)
+        if not (isinstance(name, str) and name):
+            name = "y" if Y.shape[1] == 1 else f"y[{k}]"
+        return cls(projections, labels, target, name if numeric else None).plot(ax)
+
+    def plot(self, ax: "Axes | None" = None) -> Self:
+        """Draw the rows.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        self
+            The display.
+        """
+        self.ax_ = ax = one_axes(ax, (6.8, 5.2))
+        self.figure_ = ax.figure
+        self.legend_: Any = None
+        self.colorbar_: Any = None
+        ylabel = self.labels[1] if len(self.labels) > 1 else "Rows"
+        if self.target is None:
+            self.artists_ = [self._draw_group(slice(None), "C0")]
+        elif self.target_name is None:
+            self._draw_classes(self.target)
+        elif len(self.labels) == 1:
+            ylabel = short(self.target_name)
+            self.artists_ = [self._scatter(self.projections[:, 0], self.target)]
+        else:
+            # A few wild targets would leave all the others one colour.
+            low, high = np.quantile(self.target, [0.02, 0.98])
+            limits = {"vmin": low, "vmax": high} if high > low else {}
+            self.artists_ = [
+                self._scatter(*self.projections.T, c=self.target, **limits)
+            ]
+            self.colorbar_ = ax.figure.colorbar(self.artists_[0], ax=ax, extend="both")
+            verbatim(self.colorbar_.ax.set_ylabel(short(self.target_name)))
+        verbatim(ax.set_xlabel(self.labels[0]), ax.set_ylabel(ylabel))
+        return self
+
+    def _scatter(self, x: Array, y: Array, **style: Any) -> Any:
+        size = np.clip(25_000 / len(self.projections), 6, 24)
+        return self.ax_.scatter(x, y, s=size, alpha=0.8, linewidths=0, **style)
+
+    def _draw_group(self, rows: Array | slice, colour: Any) -> Any:
+        if len(self.labels) > 1:
+            return self._scatter(*self.projections[rows].T, color=colour)
+        z = self.projections[:, 0]
+        edges = np.histogram_bin_edges(z, int(np.clip(len(z) ** 0.5, 10, 60)))
+        counts = np.histogram(z[rows], edges)[0]
+        return self.ax_.stairs(counts, edges, fill=True, color=colour, alpha=0.6)
+
+    def _draw_classes(self, target: Array) -> None:
+        from matplotlib import colormaps
+
+        classes, codes, counts = np.unique(
+            target, return_inverse=True, return_counts=True
+        )
+        room = MAX_COLOURS - (len(classes) > MAX_COLOURS)
+        named = np.sort(np.argsort(-counts, kind="stable")[:room])
+        groups = [codes == code for code in named]
+        labels = [short(classes[code], 24) for code in named]
+        if len(named) < len(classes):
+            groups.append(~np.isin(codes, named))
+            labels.append(f"{len(classes) - len(named)} others")
+        # Strong colours first, then pale ones, and grey last.
+        order = [i for i in (*range(0, 20, 2), *range(1, 20, 2)) if i not in (14, 15)]
+        colours = map(tuple, colormaps["tab20"]([*order, 15]))
+        self.artists_ = list(map(self._draw_group, groups, colours))
+        for artist, rows in zip(self.artists_, groups, strict=True):
+            artist.set_zorder(2 - rows.mean())  # Rare classes lie on top.
+        self.legend_ = side_legend(self.ax_, self.artists_, labels)
+        if len(self.labels) > 1:
+            for handle in self.legend_.legend_handles:
+                handle.set_sizes([30])

@@ -1,0 +1,211 @@
+"""Each term's curve, with its band, partial residuals and rug."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from .._core.arrays import Array
+from .._core.freeze import MARGIN
+from .._summary.text import output_names, outputs
+from .._validation import check_share
+from .._wrappers import unwrap
+from ._canvas import panels, verbatim
+from ._choices import check_rows, chosen_output, chosen_rows, chosen_terms
+from ._labels import short, summands, term_title, wrapped
+from ._residuals import partial_residuals
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: Points on a curve, and the most marks in a rug.
+N_POINTS, MAX_MARKS = 200, 100
+
+
+class Curve(NamedTuple):
+    """The contents of one panel."""
+
+    title: str
+    summands: list[str]
+    ylabel: str
+    z: Array
+    values: Array
+    low: Array
+    high: Array
+    residuals: Array | None
+    rug: Array | None
+
+
+class RidgeFunctionDisplay:
+    """Each term's share of the prediction, against its projection.
+
+    Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    curves : list of named tuples
+        One for each panel, with the texts `title`, `summands` (of the projection) and
+        `ylabel`; `z`, `values`, `low` and `high` along the curve; `residuals` of shape
+        (n_points, 2), or None; and `rug`, or None.
+
+    Attributes
+    ----------
+    figure_ : matplotlib Figure
+        The figure.
+    axes_ : ndarray of matplotlib Axes
+        One for each term.
+    lines_, bands_, scatters_, rugs_ : list of matplotlib artists
+        One for each term, or None where there was nothing to draw.
+    """
+
+    def __init__(self, curves: list[Curve]) -> None:
+        self.curves = curves
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        *,
+        terms: int | Sequence[int] | None = None,
+        output: Any = None,
+        alpha: float = 0.05,
+        feature_names: Sequence[str] | None = None,
+        subsample: int | None = 10_000,
+        random_state: int | np.random.RandomState | None = 0,
+        ax: "Axes | Sequence[Axes] | None" = None,
+    ) -> Self:
+        """Compute the curves, before any link, and draw them.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted regressor or classifier of this package, or a `Pipeline` or fitted
+            search that holds one.
+        X : array-like or data frame of shape (n_samples, n_features), default=None
+            Rows, which add a rug of up to 100 of their quantiles.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
+            Their target, which adds up to 1,000 partial residuals. For classes and
+            counts, each point pools a bin of rows.
+        terms : int or sequence of int, default=None
+            The terms to show, numbered from 0. By default all that are not flat.
+        output : int or class label, default=None
+            The output or class to show. By default, the one that each term moves most.
+        alpha : float, default=0.05
+            The chance that the band misses the curve at a given point.
+        feature_names : sequence of str, default=None
+            Names for the columns of `X`, in place of those seen in `fit`.
+        subsample : int or None, default=10_000
+            The most rows to use.
+        random_state : int, RandomState instance or None, default=0
+            Seeds the choice of rows.
+        ax : matplotlib Axes or sequence of them, default=None
+            Axes for each term, or one subplot whose place the panels take.
+
+        Returns
+        -------
+        RidgeFunctionDisplay
+            The display, drawn.
+        """
+        inner = unwrap(estimator)
+        ours = inner.supervised(cls.__name__)
+        check_share(alpha, "alpha")
+        check_rows(X, y)
+        model, names = ours._model, inner.encoded_names(feature_names)
+        sizes = np.abs(model.loadings)
+        if ours._fitted.link == "identity":  # Each output has its own units.
+            sizes /= np.where(sizes.any(axis=0), sizes.max(axis=0), 1.0)
+        moved = sizes.argmax(axis=1)
+        if output is not None:
+            moved[:] = chosen_output(output, outputs(ours))
+        shown = [(j, int(moved[j])) for j in chosen_terms(inner, terms)]
+
+        rugs: list[Any] = [None] * len(shown)
+        residuals: list[Any] = [None] * len(shown)
+        if X is not None:
+            X, y = chosen_rows(inner, X, y, subsample, random_state)
+            Z = np.asarray(ours.transform(X)).T
+            levels = np.linspace(0, 1, min(Z.shape[1], MAX_MARKS))
+            rugs = [np.quantile(Z[j], levels, method="nearest") for j, _ in shown]
+            if y is not None:
+                residuals = partial_residuals(ours, Z, y, shown)
+
+        # The bounds lie a margin beyond the training rows, on each side.
+        along = (MARGIN + np.linspace(0, 1, N_POINTS)) / (1 + 2 * MARGIN)
+        grid = model.bounds[:, :1] + np.diff(model.bounds) * along
+        heights, labels, curves = model.curves(grid)[0], output_names(ours), []
+        margins = ndtri(1 - alpha / 2) * ours._fitted.posterior.term_std(model, grid)
+        for (j, k), points, rug in zip(shown, residuals, rugs, strict=True):
+            values = model.loadings[j, k] * heights[j]
+            texts = (
+                term_title(inner, j),
+                summands(inner, j, names),
+                f"Effect on {short(labels[k], 28)}",
+            )
+            band = values - margins[j, k], values + margins[j, k]
+            curves.append(Curve(*texts, grid[j], values, *band, points, rug))
+        return cls(curves).plot(ax)
+
+    def plot(self, ax: "Axes | Sequence[Axes] | None" = None) -> Self:
+        """Draw the curves. Panels of the same output have the same vertical scale.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or sequence of them, default=None
+            Axes for each term, or one subplot whose place the panels take.
+
+        Returns
+        -------
+        self
+            The display.
+        """
+        self.axes_ = panels(ax, len(self.curves))
+        self.figure_ = self.axes_[0].figure
+        artists = zip(*map(_draw, self.axes_, self.curves), strict=True)
+        self.lines_, self.bands_, self.scatters_, self.rugs_ = map(list, artists)
+        extents = np.array([_extent(curve) for curve in self.curves])
+        labels = np.array([curve.ylabel for curve in self.curves])
+        shared = not np.iterable(ax) and len(labels) > 1 and len(set(labels)) == 1
+        for panel, label in zip(self.axes_, labels, strict=True):
+            if shared and not panel.get_subplotspec().is_first_col():
+                panel.yaxis.label.set_visible(False)
+                panel.tick_params(labelleft=False)
+            low, high = extents[labels == label].min(), extents[labels == label].max()
+            if high > low:
+                panel.set_ylim(low - 0.12 * (high - low), high + 0.08 * (high - low))
+        return self
+
+
+def _draw(ax: "Axes", curve: Curve) -> tuple[Any, ...]:
+    scatter = rug = None
+    ax.axhline(0, color="0.8", linewidth=0.6, zorder=0)
+    if curve.residuals is not None:
+        size, opacity = (6, 0.35) if len(curve.residuals) > 100 else (14, 0.8)
+        z, heights = curve.residuals.T
+        scatter = ax.scatter(z, heights, s=size, color="0.4", alpha=opacity, lw=0)
+    if curve.rug is not None:
+        edge = ax.get_xaxis_transform()
+        rug = ax.vlines(curve.rug, 0, 0.035, transform=edge, color="0.3", lw=0.5)
+    band = ax.fill_between(curve.z, curve.low, curve.high, color="C0", alpha=0.3, lw=0)
+    (line,) = ax.plot(curve.z, curve.values, color="C0")
+    ax.set_title(curve.title, fontsize="medium")
+    room = 13 * ax.bbox.width / ax.figure.dpi  # Small characters, at 13 an inch.
+    verbatim(
+        ax.set_xlabel(wrapped(curve.summands, room, 3), fontsize="small"),
+        ax.set_ylabel(curve.ylabel, fontsize="small"),
+    )
+    return line, band, scatter, rug
+
+
+def _extent(curve: Curve) -> tuple[float, float]:
+    """Return the heights to show, which neither wild rows nor a flaring band stretch."""
+    heights = [curve.values, np.quantile([curve.low, curve.high], [0.05, 0.95])]
+    if curve.residuals is not None and len(curve.residuals):
+        dots = curve.residuals[:, 1]
+        errors = np.abs(dots - np.interp(curve.residuals[:, 0], curve.z, curve.values))
+        heights.append(dots[errors <= 4 * np.quantile(errors, 0.75)])
+    joined = np.concatenate(heights)
+    return joined.min(), joined.max()

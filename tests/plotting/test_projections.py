@@ -1,0 +1,85 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from fitted_models import classes, searched, two_terms
+from numpy.testing import assert_allclose, assert_array_equal
+
+from projection_pursuit import ProjectionPursuitTransformer
+from projection_pursuit.plotting import ProjectionDisplay
+
+draw = ProjectionDisplay.from_estimator
+
+
+def key(display):
+    return [text.get_text() for text in display.legend_.get_texts()]
+
+
+def test_a_numeric_target_colours_the_projections():
+    model, X, y, _ = two_terms()
+    _, ax = plt.subplots()
+    display = draw(model, X, pd.Series(y, name="life"), terms=(1, 0), ax=ax)
+    assert display.ax_ is ax
+    assert_allclose(display.artists_[0].get_offsets(), model.transform(X)[:, ::-1])
+    assert_array_equal(display.artists_[0].get_array(), y)
+    assert ax.get_xlabel().startswith("Term 1")
+    assert display.colorbar_.ax.get_ylabel() == "life"
+    display = draw(model, X, np.column_stack([y, -y]), output=1)
+    assert_array_equal(display.artists_[0].get_array(), -y)
+
+
+def test_one_projection_of_a_search_is_drawn_against_the_target():
+    search, X, y = searched()
+    points = draw(search, X, y).artists_[0].get_offsets()
+    assert_allclose(points, np.column_stack([search.best_estimator_.transform(X), y]))
+
+
+def test_one_projection_of_classes_is_a_histogram_of_each():
+    model, X, y = classes("$no^$", "_yes")
+    display = draw(model, X, y, terms=0)
+    display.figure_.draw_without_rendering()
+    assert key(display) == ["$no^$", "_yes"]
+    for label, stairs in zip(key(display), display.artists_, strict=True):
+        counts, edges, _ = stairs.get_data()
+        own = model.transform(X)[y == label, 0]
+        assert_array_equal(counts, np.histogram(own, edges)[0])
+
+
+def test_the_transformer_tells_classes_from_numbers_and_pools_rare_ones():
+    _, X, y, _ = two_terms()
+    views = ProjectionPursuitTransformer(random_state=0).fit(X)
+    Z = views.transform(X)
+    assert_allclose(draw(views, X).artists_[0].get_offsets(), Z)
+    assert draw(views, X, y).legend_ is None
+    assert key(draw(views, X, 3 + 4 * (y > 0))) == ["3", "7"]
+    labels = np.array([f"c{i:03}" if i < 50 else "main" for i in range(len(X))])
+    display = draw(views, X, labels)
+    assert key(display)[-2:] == ["main", "33 others"]
+    assert_allclose(display.artists_[-2].get_offsets(), Z[50:])
+    assert len({tuple(a.get_facecolor()[0]) for a in display.artists_}) == 19
+    assert display.artists_[0].get_zorder() > display.artists_[-2].get_zorder()
+
+
+@pytest.mark.parametrize("kind", ["list", "pandas", "polars"])
+def test_a_subsample_keeps_rows_and_targets_paired(kind):
+    X = two_terms()[1]
+    frame = pd.DataFrame(X, columns=list("abcdef"), index=np.arange(len(X))[::-1])
+    table, column = {
+        "list": (X.tolist(), list),
+        "pandas": (frame, pd.Series),
+        "polars": (pl.DataFrame(X, list("abcdef")), pl.Series),
+    }[kind]
+    views = ProjectionPursuitTransformer(random_state=0).fit(table)
+    y = column(views.transform(table)[:, 0])
+    (scatter,) = draw(views, table, y, subsample=50).artists_
+    assert_allclose(scatter.get_offsets()[:, 0], scatter.get_array())
+    assert len(draw(views, table, subsample=50).projections) == 50
+
+
+def test_bad_arguments_are_named():
+    model, X, y, _ = two_terms()
+    with pytest.raises(ValueError, match="one or two terms"):
+        draw(model, X, terms=[0, 1, 0])
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        draw(model, X, y[1:])
