@@ -1,0 +1,157 @@
+"""Whether intervals for directions are honest, and what reading a model costs."""
+
+import io
+import time
+from functools import partial
+
+import numpy as np
+from measure import print_table
+from scipy.optimize import linear_sum_assignment
+from scipy.special import expit, ndtri
+from sklearn.base import clone
+
+from projection_pursuit import (
+    ProjectionPursuitClassifier,
+    ProjectionPursuitRegressor,
+    ProjectionPursuitTransformer,
+    plotting,
+)
+from projection_pursuit.datasets import make_bearing_sensors, make_ridge_regression
+from projection_pursuit.inspection import bootstrap_directions
+
+SEEDS = range(30)
+
+
+def ridges(n, p, n_terms, seed, noise=0.3):
+    return make_ridge_regression(
+        n, p, n_terms=n_terms, noise=noise, return_directions=True, random_state=seed
+    )
+
+
+def regression(n, p, n_terms, seed):
+    return ProjectionPursuitRegressor(random_state=0), *ridges(n, p, n_terms, seed)
+
+
+def classification(n, p, n_terms, seed):
+    X, eta, planted = ridges(n, p, n_terms, seed, noise=0)
+    y = np.random.default_rng(seed).random(n) < expit(3 * (eta - np.median(eta)))
+    return ProjectionPursuitClassifier(random_state=0), X, y, planted
+
+
+def sensors(n, seed):
+    """Sparse directions in correlated columns. The log of life is a sum of curves."""
+    X, life, planted = make_bearing_sensors(
+        n, return_directions=True, random_state=seed
+    )
+    deviations = make_bearing_sensors(200_000, random_state=0)[0].std(axis=0)
+    model = ProjectionPursuitRegressor(random_state=0)
+    return model, X, np.log(life), planted / deviations
+
+
+def clusters(n, p, seed):
+    rng = np.random.default_rng(seed)
+    rotation = np.linalg.qr(rng.normal(size=(p, p)))[0]
+    sources = rng.normal(size=(n, p))
+    sources[:, 0] = rng.choice([-1, 1], n) + 0.4 * sources[:, 0]
+    model = ProjectionPursuitTransformer(1, random_state=0)
+    return model, sources @ rotation, None, rotation[:1]
+
+
+def hits(model, X, y, planted):
+    """Mark the planted weights that each kind of interval covers.
+
+    `planted` is in the columns' own units. A term that the fit lacks has no interval, and
+    is counted apart.
+    """
+    directions = model.fit(X, y).directions_
+    planted = planted * X.std(axis=0)
+    planted /= np.linalg.norm(planted, axis=1, keepdims=True)
+    cosines = directions @ planted.T
+    terms, matches = linear_sum_assignment(np.abs(cosines), maximize=True)
+    truth = planted[matches] * np.sign(cosines[terms, matches])[:, None]
+    found = bootstrap_directions(model, X, y, random_state=0)
+    marks = {"bootstrap": (found.low[terms] <= truth) & (truth <= found.high[terms])}
+    if y is not None:
+        std = model._fitted.posterior.direction_std(model._model)[terms]
+        marks["posterior"] = np.abs(directions[terms] - truth) <= ndtri(0.975) * std
+    return {**marks, "terms fitted": np.arange(len(planted)) < len(terms)}
+
+
+def coverage(choose):
+    """Count the planted weights inside 95% intervals."""
+    cases = {
+        "regressor, 200 x 8, 2 terms": partial(regression, 200, 8, 2),
+        "regressor, 500 x 12, 3 terms": partial(regression, 500, 12, 3),
+        "regressor, 1,000 x 40, 2 terms": partial(regression, 1000, 40, 2),
+        "regressor, 40,000 x 12, 3 terms": partial(regression, 40_000, 12, 3),
+        "regressor, bearing sensors, 400": partial(sensors, 400),
+        "regressor, bearing sensors, 3,000": partial(sensors, 3000),
+        "classifier, 500 x 8, 2 terms": partial(classification, 500, 8, 2),
+        "classifier, 2,000 x 12, 3 terms": partial(classification, 2000, 12, 3),
+        "classifier, 20,000 x 8, 2 terms": partial(classification, 20_000, 8, 2),
+        "transformer, 500 x 6": partial(clusters, 500, 6),
+        "transformer, 20,000 x 6": partial(clusters, 20_000, 6),
+    }
+    rows = {}
+    for name, simulate in cases.items():
+        runs = [hits(*simulate(seed)) for seed in SEEDS]
+        rows[name] = {
+            kind: f"{np.concatenate([run[kind] for run in runs]).mean():.1%}"
+            for kind in runs[0]
+        }
+    print_table("Planted weights inside 95% intervals", rows)
+
+
+def seconds(function, *args, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function(*args)
+        times.append(time.perf_counter() - start)
+    return np.median(times)
+
+
+def resampling(choose):
+    """Time 100 bootstrap resamples, in fits."""
+    kinds = {
+        "regressor": partial(regression, n_terms=3),
+        "classifier": partial(classification, n_terms=3),
+        "transformer": clusters,
+    }
+    rows = {name: {} for name in kinds}
+    for n, p in (500, 12), (4000, 12), (5000, 100), (20_000, 20), (200_000, 20):
+        for name, simulate in kinds.items():
+            model, X, y, _ = simulate(n, p, seed=0)
+            fit = seconds(clone(model).fit, X, y)
+            cost = seconds(bootstrap_directions, model.fit(X, y), X, y, repeats=1)
+            rows[name][f"{n:,} x {p}"] = cost / fit
+    print_table("Cost of 100 resamples, in fits", rows)
+
+
+def displays(choose):
+    """Time the summary, and each plot as far as a PNG."""
+    import matplotlib.pyplot as plt
+
+    def render(draw, *args):
+        draw(*args)
+        plt.savefig(io.BytesIO(), format="png")
+        plt.close()
+
+    rows = {}
+    for n, p, r in (500, 12, 3), (5000, 200, 24), (1_000_000, 12, 3):
+        model, X, y, _ = regression(n, p, 3, 0)
+        model.set_params(r=r).fit(X, y)
+        # Flat terms are drawn only if they are named.
+        bars = partial(plotting.plot_projection_directions, terms=range(r))
+        curves = partial(plotting.RidgeFunctionDisplay.from_estimator, terms=range(r))
+        plots = {
+            "directions": (bars, model),
+            "curves": (curves, model, X, y),
+            "projections": (plotting.ProjectionDisplay.from_estimator, model, X, y),
+            "training": (plotting.TrainingDisplay.from_estimator, model),
+        }
+        rows[f"{n:,} x {p}, {r} terms"] = {
+            "summary, s": seconds(lambda fitted: str(fitted.summary()), model),
+            **{f"{name}, s": seconds(render, *call) for name, call in plots.items()},
+        }
+    print_table("Summaries and plots", rows)
