@@ -1,6 +1,6 @@
 """Projection pursuit for scikit-learn: a few directions and a few curves."""
 
-from . import datasets, export
+from . import datasets, export, inspection, plotting
 from ._classifier import ProjectionPursuitClassifier
 from ._regressor import ProjectionPursuitRegressor
 from ._transformer import ProjectionPursuitTransformer
@@ -12,4 +12,6 @@ __all__ = [
     "ProjectionPursuitTransformer",
     "datasets",
     "export",
+    "inspection",
+    "plotting",
 ]
