@@ -33,12 +33,14 @@ from ._core.rows import BLOCK_ROWS, Block, by_column
 from ._core.smoothers import MAX_DEGREE, SMOOTHERS
 from ._core.terms import Sweep
 from ._fitted import Fitted
-from ._resampling import refitter
+from ._fitting.finishing import ERROR_BLOCKS, finish
+from ._fitting.resampling import refitter
+from ._fitting.targets import TargetScale, target_scale
+from ._fitting.training import Trained, train
+from ._names import column_names
 from ._summary.summary import Summary, summarise
 from ._tables.reading import Categories, Table, refuse_infinity
-from ._targets import TargetScale, target_scale
 from ._threads import threads
-from ._training import ERROR_BLOCKS, Trained, finish, train
 from ._validation import check_auto_or_number, check_number, check_option, check_weights
 
 MAX_R = 200
@@ -136,16 +138,16 @@ class BaseProjectionPursuit(
         """Fit. If these rows are a sample, `go_on` carries the fit over to the rest."""
         self._state, settings = None, self._settings()
         table, target, weights, categories = self._read(X, y, sample_weight, None)
-        blocks = canonical_blocks(table, target.reshape(len(table), -1), weights)
-        del table, weights
         loss = self._loss()
-        scale = self._target_scale(blocks, loss)
-        blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
-        sample, single_output = (
-            blocks[:ERROR_BLOCKS],
-            target.ndim == 1 and loss.link != "softmax",
-        )
+        single_output = target.ndim == 1 and loss.link != "softmax"
         with threads(self.n_jobs) as mapper, _progress(self.verbose) as report:
+            blocks = canonical_blocks(
+                table, target.reshape(len(table), -1), weights, mapper
+            )
+            del table, target, weights
+            scale = self._target_scale(blocks, loss)
+            blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
+            sample = blocks[:ERROR_BLOCKS]
             trained = train(
                 blocks, categories, loss, replace(settings, report=report), mapper
             )
@@ -219,9 +221,7 @@ class BaseProjectionPursuit(
     @property
     def encoded_feature_names_(self) -> Array:
         """The names of the columns of `directions_`."""
-        fitted = self._fitted
-        numbered = [f"x{k}" for k in range(self.n_features_in_)]
-        return fitted.encoded_names(getattr(self, "feature_names_in_", numbered))
+        return self._fitted.encoded_names(column_names(self))
 
     @property
     def term_importances_(self) -> Array:

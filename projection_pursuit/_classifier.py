@@ -17,6 +17,8 @@ from ._docstrings import shared_docs
 from ._validation import check_labels, check_option, check_weights
 
 MAX_CLASSES = 500
+#: The floor of a log probability. Its exponential is not yet 0.
+LEAST_LOG = -700.0
 
 
 @shared_docs
@@ -264,4 +266,4 @@ def _log_probabilities(eta: Array) -> Array:
         logs = log_expit(np.column_stack([-eta, eta]))
     else:
         logs = log_softmax(eta, axis=1)
-    return np.maximum(logs, -700.0)  # Its exponential is not yet 0.
+    return np.maximum(logs, LEAST_LOG)

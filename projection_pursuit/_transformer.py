@@ -33,6 +33,7 @@ from ._explore.projection import Projection
 from ._explore.sample import Sample
 from ._explore.search import Search
 from ._explore.views import loadings, signed, sphere
+from ._names import column_names
 from ._tables.reading import Table
 from ._threads import threads
 from ._validation import FLOATS, check_labels, check_number, check_option
@@ -228,9 +229,7 @@ class ProjectionPursuitTransformer(
     def encoded_feature_names_(self) -> Array:
         """The names of the columns of `directions_`, which are the input columns."""
         check_is_fitted(self)
-        if hasattr(self, "feature_names_in_"):
-            return self.feature_names_in_.copy()
-        return np.array([f"x{k}" for k in range(self.n_features_in_)], dtype=object)
+        return np.array(column_names(self), dtype=object)
 
     @property
     def _n_features_out(self) -> int:
@@ -324,7 +323,7 @@ class ProjectionPursuitTransformer(
 def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
     """Return standardised (columns, rows) and labels in canonical order, mean and scale."""
     blocks = canonical_blocks(table, labels[:, None], np.ones(len(table)))
-    _, _, mean, deviation, _ = column_moments((b.X, b.weights) for b in blocks)
+    _, _, mean, deviation, *_ = column_moments(blocks, lambda block: block.X)
     columns, classes, weights = join(blocks)
     del blocks
     # Equal rows were merged, but a user's index knows nothing of weights.

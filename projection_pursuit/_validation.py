@@ -77,7 +77,7 @@ def check_auto_or_number(value: Any, name: str, kind: type, **limits: Any) -> An
 def check_weights(weights: ArrayLike | None, name: str, length: int) -> Array:
     """Return `length` weights, none negative and not all zero."""
     if weights is None:
-        return np.ones(length)
+        return np.broadcast_to(1.0, length)
     if isinstance(weights, Real):
         weights = np.full(length, weights)
     checked = check_array(weights, ensure_2d=False, dtype=np.float64, input_name=name)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base import BaseProjectionPursuit
 from ._core.arrays import Array
-from ._summary.text import column_names
+from ._names import column_names
 from ._transformer import ProjectionPursuitTransformer
 
 Ours = BaseProjectionPursuit | ProjectionPursuitTransformer

@@ -15,7 +15,6 @@ QUICK_SWEEPS = 4
 LEAST_JOINT, MOST_JOINT, JOINT_WORK = 150, 600, 6e7
 #: Parameters in each group, when the terms are too many for one step.
 GROUP_SIZE = 60
-GSHARE = 0
 #: A curve that uses this share of its basis is held back by the number of knots.
 SATURATED = 0.75
 #: The sweeps still to come are trusted to gain this many times what the last one did.
@@ -82,7 +81,7 @@ def sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
         return glide(
             problem,
             terms,
-            terms.groups(max(GROUP_SIZE, int(joint_size * GSHARE))),
+            terms.groups(GROUP_SIZE),
             turn=level == "high",
         )
     return step(problem, terms, slice(0, terms.n_terms), turn=level == "high")

@@ -23,7 +23,12 @@ SCALE_PRECISION, SHIFT_PRECISION = 20.0, 0.05
 
 
 def calibrate(
-    model: Model, posterior: Posterior, loss: Loss, sample: Block, n: float, searched: float
+    model: Model,
+    posterior: Posterior,
+    loss: Loss,
+    sample: Block,
+    n: float,
+    searched: float,
 ) -> tuple[Model, Posterior]:
     """Rescale from an encoded `sample` of n rows. `searched` is a share of the freedom."""
     X, Y, weights = sample
@@ -47,6 +52,14 @@ def calibrate(
     point *= weights.sum() / n  # The rows beyond the sample vouch for the fit as it is.
     scale = np.exp(point[0])
     return (
-        replace(model, intercept=scale * model.intercept + point[1:], loadings=scale * model.loadings),
-        replace(posterior, intercept=scale * posterior.intercept, loadings=scale * posterior.loadings),
+        replace(
+            model,
+            intercept=scale * model.intercept + point[1:],
+            loadings=scale * model.loadings,
+        ),
+        replace(
+            posterior,
+            intercept=scale * posterior.intercept,
+            loadings=scale * posterior.loadings,
+        ),
     )

@@ -4,33 +4,45 @@ import numpy as np
 
 from .arrays import Array
 from .jit import kernel
-from .rows import BLOCK_ROWS, Block, by_column, split
+from .rows import Block, Mapper, by_column, split
 
 #: Cells are rounded to this many steps over their column's range before they are
 #: hashed. It is not a round number, so that round data does not sit on the edges.
 STEPS = 65521.318309
+HASH_CELLS = 100_000
 
 
-def canonical_blocks(X: Array, Y: Array, weights: Array) -> list[Block]:
+def canonical_blocks(
+    X: Array, Y: Array, weights: Array, mapper: Mapper = map
+) -> list[Block]:
     """Copy the distinct rows of positive weight into blocks, in a scrambled order.
 
     The order depends on the rows' content and not on its units, and any first part of it
     is a fair sample. The weights come to sum to the number of independent rows.
     """
-    kept = np.flatnonzero(weights)
-    coarse, exact = np.zeros((2, len(X)), dtype=np.uint64)
-    for table in X, Y:
-        _hash_rows(table, weights > 0, coarse, exact)
-    low_bits = np.uint64(2**24 - 1)
-    rows = kept[np.argsort(((coarse & ~low_bits) | (exact & low_bits))[kept])]
-    firsts = np.flatnonzero(np.append(True, np.diff(exact[rows]) != 0))
-    total = max(weights.sum(), len(kept))
-    rows, weights = rows[firsts], np.add.reduceat(weights[rows], firsts)
-
+    total = max(weights.sum(), np.count_nonzero(weights))
+    rows, weights = _distinct_rows(X, Y, weights, mapper)
     weights /= weights.sum()
-    blocks = split(X, Y, rows, weights)
+    blocks = split(X, Y, rows, weights, mapper)
     weights *= _independent_rows(blocks[0], len(rows), total)  # The blocks hold views.
     return blocks
+
+
+def _distinct_rows(
+    X: Array, Y: Array, weights: Array, mapper: Mapper
+) -> tuple[Array, Array]:
+    """Return the numbers of the distinct rows, in order, and their summed weights."""
+    kept = weights > 0
+    coarse, exact = np.zeros((2, len(X)), dtype=np.uint64)
+    for table in X, Y:
+        _hash_rows(table, kept, coarse, exact, mapper)
+    coarse ^= (coarse ^ exact) & np.uint64(2**24 - 1)  # Exact bits settle ties.
+    rows = np.argsort(coarse)
+    rows = rows[kept[rows]]
+    firsts = np.flatnonzero(np.append(True, np.diff(exact[rows]) != 0))
+    return rows[firsts].astype(np.min_scalar_type(len(X))), np.add.reduceat(
+        weights[rows], firsts
+    )
 
 
 def _independent_rows(sample: Block, distinct: int, total: float) -> float:
@@ -48,18 +60,28 @@ def _independent_rows(sample: Block, distinct: int, total: float) -> float:
     return min(total, distinct * (1 + 4 * expected_repeats))
 
 
-def _hash_rows(table: Array, kept: Array, coarse: Array, exact: Array) -> None:
+def _hash_rows(
+    table: Array, kept: Array, coarse: Array, exact: Array, mapper: Mapper
+) -> None:
     """Mix each row's rounded cells into `coarse`, and their bits into `exact`."""
-    parts = [slice(i, i + BLOCK_ROWS) for i in range(0, len(table), BLOCK_ROWS)]
-    low, high = np.full(table.shape[1], np.inf), np.full(table.shape[1], -np.inf)
-    for part in parts:
-        columns = by_column(table[part][kept[part]])
-        low = np.fmin(low, np.fmin.reduce(columns, axis=1, initial=np.inf))
-        high = np.fmax(high, np.fmax.reduce(columns, axis=1, initial=-np.inf))
-    for part in parts:
+    size = max(HASH_CELLS // table.shape[1], 1)
+    parts = [slice(i, i + size) for i in range(0, len(table), size)]
+
+    def ends(part: slice) -> tuple[Array, Array]:
+        columns = by_column(
+            table[part] if kept[part].all() else table[part][kept[part]]
+        )
+        low = np.fmin.reduce(columns, axis=1, initial=np.inf)
+        return low, np.fmax.reduce(columns, axis=1, initial=-np.inf)
+
+    def mix(part: slice) -> None:
         columns = by_column(table[part])
         columns += 0.0  # Minus zero is zero.
         _mix(columns, columns.view(np.uint64), low, high, coarse[part], exact[part])
+
+    lows, highs = zip(*mapper(ends, parts), strict=True)
+    low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+    list(mapper(mix, parts))
 
 
 @kernel

@@ -1,25 +1,38 @@
 """Ranges, means and deviations of the columns of blocks. NaN counts as no value."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Array
 from .jit import kernel
+from .rows import Block, Mapper
+
+
+class Moments(NamedTuple):
+    """What the rows say of each column. All but `gaps` are 0 if it has no values."""
+
+    low: Array
+    high: Array
+    mean: Array
+    deviation: Array  # 0 if the values differ only by rounding
+    gaps: Array  # the weight of the rows without a value
+    weight: Array  # that of all rows
 
 
 def column_moments(
-    parts: Iterable[tuple[Array, Array]],
-) -> tuple[Array, Array, Array, Array, Array]:
-    """Return each column's least, greatest, mean, deviation and weight of gaps.
+    blocks: Sequence[Block], values: Callable[[Block], Array], mapper: Mapper = map
+) -> Moments:
+    """Summarise `values(block)`, which are (columns, rows), over the blocks."""
 
-    Each part is values (columns, rows) with their weights. The deviation is 0 for values
-    that differ only by rounding, and all but the gaps are 0 for a column without values.
-    """
-    summaries = []
-    for values, weights in parts:
-        summaries.append(np.empty((6, len(values))))
-        _summarise(values, weights, summaries[-1])
+    def summarise(block: Block) -> Array:
+        columns = np.asarray(values(block), dtype=float)
+        summary = np.empty((6, len(columns)))
+        _summarise(columns, block.weights, summary)
+        return summary
+
+    summaries = list(mapper(summarise, blocks))
     lows, highs, means, deviations, gaps, weights = np.array(summaries).swapaxes(0, 1)
     total = weights.sum(axis=0)
     low = np.where(total > 0, lows.min(axis=0), 0.0)
@@ -32,7 +45,8 @@ def column_moments(
     squares = (deviations / unit) ** 2 + (offsets - offset) ** 2
     unit[~varying] = 0.0
     deviation = np.sqrt(np.sum(shares * squares, axis=0)) * unit
-    return low, high, low + offset * unit, deviation, gaps.sum(axis=0)
+    gaps = gaps.sum(axis=0)
+    return Moments(low, high, low + offset * unit, deviation, gaps, total + gaps)
 
 
 @kernel

@@ -19,7 +19,6 @@ UNSHRUNK = 1e-6
 COLUMN_COUNT, TERM_COUNT = 0.6, 5.0
 #: The sampling variance of a direction at which those counts double.
 DOUBT = 0.03
-GAMMA=0.0
 
 
 def learn_penalties(
@@ -40,7 +39,7 @@ def learn_penalties(
                 freedom,
                 groups,
                 (active.start, active.stop),
-                (COLUMN_COUNT * doubt, TERM_COUNT * doubt, GAMMA / doubt),
+                (COLUMN_COUNT * doubt, TERM_COUNT * doubt, 2 / doubt),
                 relevance,
                 precision,
             )
@@ -74,17 +73,17 @@ def _learn_directions(
     freedom: Array,
     groups: Array,
     active: tuple[int, int],
-    ties: tuple[float, float],
+    ties: tuple[float, float, float],
     relevance: Array,
     precision: Array,
 ) -> None:
     """Learn each column's relevance from all terms, then each active term's ridge."""
     n_terms, n_columns = len(params), len(groups)
-    offset, (column_tie, term_tie0, gamma) = params.shape[1] - n_columns, ties
+    offset, (column_tie, term_tie, sparsity) = params.shape[1] - n_columns, ties
     # Sums by term and group; the last row pools the terms.
     squares = np.zeros((n_terms + 1, n_columns))
     counts = np.zeros((n_terms + 1, n_columns))
-    spreads = np.zeros(n_terms)
+    spreads, own_ties = np.zeros(n_terms), np.zeros(n_terms)
     for j in range(n_terms):
         length = 0.0
         for k in range(offset, offset + n_columns):
@@ -99,18 +98,21 @@ def _learn_directions(
             total += square / relevance[k]
             used += count
         spreads[j] = total / used
+        largest, whole = 0.0, 0.0
         for group in range(n_columns):
+            largest, whole = max(largest, squares[j, group]), whole + squares[j, group]
             squares[n_terms, group] += squares[j, group] / spreads[j]
             counts[n_terms, group] += counts[j, group]
+        # A term that is nearly one column is let go of the others, to become just that.
+        own_ties[j] = term_tie * max(1 - largest / whole, 0.02) ** sparsity
     for k in range(n_columns):
         group = groups[k]
         relevance[k] = (squares[n_terms, group] + column_tie) / (
             counts[n_terms, group] + column_tie
         )
         for j in range(active[0], active[1]):
-            term_tie = term_tie0 * max(1 - squares[j].max() / squares[j].sum(), 0.02) ** gamma
-            precision[j, offset + k] = (counts[j, group] + term_tie) / (
-                squares[j, group] + term_tie * spreads[j] * relevance[k]
+            precision[j, offset + k] = (counts[j, group] + own_ties[j]) / (
+                squares[j, group] + own_ties[j] * spreads[j] * relevance[k]
             )
 
 

@@ -35,7 +35,9 @@ class Posterior:
     def contrast_variance(self, model: Model, X: Array, contrasts: Array) -> Array:
         """Return the variance of each row's `contrasts` (outputs, rows) times its eta."""
         values, changes = self._curve_changes(model, X)
-        moved = np.einsum("ji,jim->im", (model.loadings @ contrasts).astype(np.float32), changes)
+        moved = np.einsum(
+            "ji,jim->im", (model.loadings @ contrasts).astype(np.float32), changes
+        )
         moved += contrasts.T @ self.intercept
         for value, loadings in zip(values, self.loadings, strict=True):
             moved += (value * contrasts).T @ loadings

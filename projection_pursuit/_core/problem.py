@@ -107,6 +107,15 @@ class Problem:
         deviance, surplus = self.rows.reduce(measure)
         return terms._replace(deviance=deviance, surplus=surplus)
 
+    def constant_deviance(self) -> float:
+        """Return the deviance of the best constant eta."""
+        loss, start = self.loss, self.loss.start(self.digest or self.rows)[:, None]
+
+        def measure(block: Block) -> Sums:
+            return loss.derivatives(start.repeat(len(block.weights), 1), *block[1:])[:1]
+
+        return (self.digest or self.rows).reduce(measure)[0]
+
     def adapted(self, terms: Terms) -> tuple["Problem", Terms]:
         """Let the loss take its scale from the errors of `terms`, and measure them anew."""
         loss = self.loss.adapted(self.rows, lambda b: terms.predict(b.X), terms.dof)

@@ -12,7 +12,7 @@ from .rows import Rows
 from .span import Span
 from .stagewise import constant_terms
 from .starts import append_term
-from .terms import Terms
+from .terms import Terms, regrid
 
 MAX_SWEEPS = 6
 #: Refits shrink directions by this share of what the fit did. Shrinkage helps to predict,
@@ -52,10 +52,10 @@ def refit(problem: Problem, terms: Terms, rows: Rows, thinning: float) -> Terms:
     Each of the rows stands for `thinning` rows of the table, and its weight says so.
     """
     problem = replace(problem, rows=rows)
-    terms = terms._replace(params=terms.params.copy(), precision=terms.precision.copy())
+    terms = regrid(
+        terms._replace(precision=terms.precision.copy()), rows, terms.smoother
+    )
     terms.precision[:, -len(terms.relevance) :] *= SHRINKAGE
-    variances = np.vecdot(terms.directions @ rows.covariance, terms.directions)
-    terms.directions[:] /= np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
     for _ in range(MAX_SWEEPS):
         # Repeated rows would pass for evidence, so the priors are not learnt again.
         moved, gain = sweep(problem, terms)

@@ -16,7 +16,7 @@ BLOCK_ROWS, SMALL_BLOCKS = 1000, 8
 #: interpreter better between longer calls.
 LARGE_BLOCK_ROWS = 4000
 #: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
-TASK_BLOCKS = 8
+TASK_BLOCKS = 3
 
 Sums = tuple[Any, ...]
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -30,9 +30,9 @@ class Block(NamedTuple):
     weights: Array
 
 
-def by_column(table: Array) -> Array:
-    """Copy (rows, columns) into the layout of a block: float64 (columns, rows)."""
-    return table.T.astype(np.float64, order="C")
+def by_column(table: Array, dtype: Any = np.float64) -> Array:
+    """Copy (rows, columns) into the layout of a block: (columns, rows)."""
+    return table.T.astype(dtype, order="C")
 
 
 def split(
@@ -44,9 +44,22 @@ def split(
 
     def copy(ends: tuple[int, int]) -> Block:
         part = slice(*ends)
-        return Block(by_column(X[rows[part]]), by_column(Y[rows[part]]), weights[part])
+        dtype = np.float64 if ends[0] < small else X.dtype
+        return Block(
+            by_column(X[rows[part]], dtype), by_column(Y[rows[part]]), weights[part]
+        )
 
     return list(mapper(copy, pairwise([*starts, len(rows)])))
+
+
+def compact(block: Block) -> Block:
+    """Hold a large block's standardised X in single precision, to halve its memory."""
+    large = len(block.weights) > BLOCK_ROWS
+    return block._replace(X=block.X.astype(np.float32)) if large else block
+
+
+def _widened(block: Block) -> Block:
+    return Block(np.asarray(block.X, dtype=float), block.Y, block.weights)
 
 
 def join(blocks: Sequence[Block]) -> Block:
@@ -80,14 +93,13 @@ class Rows:
         combine: Callable[[Sums, Sums], Sums] = add,
     ) -> Sums:
         """Combine `measure(block)` over all blocks, in a fixed order."""
-        if len(self.blocks) == 1:
-            return measure(self.blocks[0])
 
         def task(start: int) -> Sums:
-            return reduce(
-                combine, map(measure, self.blocks[start : start + TASK_BLOCKS])
-            )
+            blocks = map(_widened, self.blocks[start : start + TASK_BLOCKS])
+            return reduce(combine, map(measure, blocks))
 
+        if len(self.blocks) <= TASK_BLOCKS:
+            return task(0)
         return reduce(
             combine, self.mapper(task, range(0, len(self.blocks), TASK_BLOCKS))
         )

@@ -20,7 +20,6 @@ from .terms import Terms
 
 #: The most terms that r="auto" takes.
 MAX_TERMS = 24
-PATIENCE=2
 #: To be worth reading, a term must remove this share of the score, and that of so many
 #: rows besides.
 LEAST_GAIN, LEAST_ROWS = 0.004, 3.0
@@ -66,7 +65,7 @@ def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
     """Add terms until two searches in a row have failed to improve the score."""
     problem, terms = path[-1]
     failures, limit = 0, min(limit, problem.settings.r or MAX_TERMS)
-    while failures < PATIENCE and terms.n_terms < limit and problem.score(terms) > 100 * EXACT:
+    while failures < 2 and terms.n_terms < limit and problem.score(terms) > 100 * EXACT:
         larger = find_term(problem, terms, thorough=failures > 0 or not terms.n_terms)
         if larger is None:
             break
@@ -85,7 +84,9 @@ def _score_to_beat(problem: Problem, terms: Terms) -> float:
     if problem.settings.literal:
         return problem.score(terms)
     if terms.n_terms:
-        return (1 - min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)) * problem.score(terms)
+        return (
+            1 - min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)
+        ) * problem.score(terms)
     if 2 * len(terms.relevance) >= problem.rows.n:
         return inf  # No score tells signal from noise here, so shrinkage alone decides.
     # The first term must also beat the luck of a search in pure noise.
@@ -156,7 +157,9 @@ def enlarge(path: list[Stage], rows: Rows, *, search: bool) -> list[Stage]:
     """Carry the path over to more rows, where more terms and knots may pay."""
     problem, terms = path[-1]
     growth, problem = rows.n / problem.rows.n, problem.on(rows, terms)
-    terms = terms._replace(deviance=growth * terms.deviance, surplus=growth * terms.surplus)
+    terms = terms._replace(
+        deviance=growth * terms.deviance, surplus=growth * terms.surplus
+    )
     if terms.n_terms:
         problem, terms = problem.adapted(terms)
         terms = backfit(problem, terms)

@@ -50,13 +50,18 @@ class Expansion:
         """Return the Gauss-Newton matrix of half the deviance."""
         if len(self.residual) > 1:
             return self._shared_gram(active)
+        jacobian = self.jacobian(active)
+        return jacobian @ jacobian.T
+
+    def jacobian(self, active: slice) -> Array:
+        """Return the derivatives of a single output, times the root of its curvature."""
         scale = np.sqrt(self.curvature)
         jacobian = self._jacobian(active, scale, self.width)
         jacobian[0] = scale
         jacobian[1 + self.terms.smoother.size :: self.width] = (
             0.0  # A lone loading is 1.
         )
-        return jacobian @ jacobian.T
+        return jacobian
 
     def _jacobian(self, active: slice, scales: Array, width: int) -> Array:
         """Return a spare row, then `width` for each term: its curve first, direction last.

@@ -9,10 +9,11 @@ import numpy as np
 
 from .._core.arrays import Array
 from .._fitted import Fitted
+from .._names import column_names
 from .._validation import check_number
 from .shapes import shapes
 from .tables import Table
-from .text import column_names, number, output_names
+from .text import number, output_names
 from .units import original_weights, unit
 
 #: The most levels of one column, and the most outputs, that are listed.

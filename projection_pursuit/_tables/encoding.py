@@ -1,6 +1,6 @@
 """The fitted map from a table of numbers to encoded columns, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Encoding:
         """Encode raw cells (input columns, rows), with `blank` where there is no value."""
         encoded = np.empty((len(self.source), raw.shape[1]))
         _encode(
-            raw,
+            np.asarray(raw, dtype=float),
             (self.source, self.kind, self.offsets, self.slots),
             (self.fence_low, self.fence_high, self.low, self.high),
             (self.origin, self.width, self.mean, self.scale),
@@ -57,11 +57,17 @@ class Encoding:
         )
         return encoded
 
+    def take(self, columns: Array) -> "Encoding":
+        """Return the encoding of only these `columns`, which must be of numbers."""
+        own = (f.name for f in fields(self) if f.name not in ("offsets", "slots"))
+        return replace(self, **{name: getattr(self, name)[columns] for name in own})
+
     def variances(self, directions: Array) -> Array:
         """Return the variance of each input column's part in each projection."""
         starts = np.searchsorted(self.source, np.arange(len(self.offsets) - 1))
         # A column's levels exclude each other, and so are negatively correlated.
-        roots = np.where(self.kind == LEVEL, self.mean / self.scale, 0.0)
+        shares = np.where(self.kind == LEVEL, self.mean, 0.0).clip(0, 1 - 1e-12)
+        roots = np.sqrt(shares / (1 - shares))
         own = np.add.reduceat(directions**2 * (1 + roots**2), starts, axis=1)
         return np.maximum(
             own - np.add.reduceat(directions * roots, starts, axis=1) ** 2, 0

@@ -28,9 +28,3 @@ def check_model(model: Any) -> None:
             f"model must be a {' or '.join(ESTIMATORS)}, got {type(model).__name__}."
         )
     check_is_fitted(model)
-
-
-def column_names(model: Estimator) -> list[str]:
-    """Return the names of the input columns."""
-    numbered = [f"x{k}" for k in range(model.n_features_in_)]
-    return list(getattr(model, "feature_names_in_", numbered))

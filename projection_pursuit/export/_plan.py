@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._classifier import ProjectionPursuitClassifier, _log_probabilities
+from .._classifier import LEAST_LOG, ProjectionPursuitClassifier
 from .._core.arrays import Array
 from .._core.model import Model
 from .._tables.encoding import GAP, LEVEL, NUMBER, Encoding
@@ -107,7 +107,7 @@ def cast(values: Any, dtype: np.dtype) -> Array:
 
 def least_probability(dtype: np.dtype) -> Array:
     """Return the classifier's floor on probabilities, as far as `dtype` can hold it."""
-    floor = np.exp(_log_probabilities(np.array([np.inf])).min())
+    floor = np.exp(LEAST_LOG)
     return cast(np.maximum(floor, np.finfo(dtype).tiny), dtype)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .._classifier import ProjectionPursuitClassifier
 from .._core.arrays import Array
+from .._names import column_names
 from .._tables.candidates import FEW, MAX_LEVELS
 from .._tables.encoding import GAP, LEVEL, NUMBER
 from .._tables.reading import Categories
@@ -18,7 +19,7 @@ from .._threads import threads
 from .._validation import check_number
 from ._c_header import header
 from ._c_text import function, number
-from ._estimators import check_model, column_names
+from ._estimators import check_model
 from ._plan import Gaps, Sums, cast, check_dtype, plain_numbers, stack_levels
 from ._rule_search import Cut, best_cut, candidates, shortest
 

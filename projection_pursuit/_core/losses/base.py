@@ -13,7 +13,7 @@ from ..rows import Block, Rows
 EXACT = 1e-14
 #: A search fits noise better than its degrees of freedom say. These are the extra
 #: degrees counted for each searched one, in the noise estimate and in the score.
-NOISE_SURCHARGE, SCORE_SURCHARGE = 2.2, 0.4
+NOISE_SURCHARGE, SCORE_SURCHARGE = 1.8, 0.4
 
 
 class Derivatives(NamedTuple):

@@ -6,14 +6,14 @@ from math import ceil
 
 import numpy as np
 
-from ._core.arrays import Array
-from ._core.losses import Loss
-from ._core.problem import Problem, Settings
-from ._core.refit import refit, thaw
-from ._core.rows import Block, Rows, split
-from ._fitted import Fitted
-from ._targets import TargetScale
-from ._training import enter
+from .._core.arrays import Array
+from .._core.losses import Loss
+from .._core.problem import Problem, Settings
+from .._core.refit import refit, thaw
+from .._core.rows import Block, Rows, join, split
+from .._fitted import Fitted
+from .columns import enter
+from .targets import TargetScale
 
 
 def refitter(
@@ -51,10 +51,7 @@ def refitter(
         if not parts:  # Only rows of weight 0 were drawn.
             return found
         run = ceil(thinning)  # So many thinned blocks make about one full one.
-        resample = [
-            Block(*map(np.hstack, zip(*parts[i : i + run], strict=True)))
-            for i in range(0, len(parts), run)
-        ]
+        resample = [join(parts[i : i + run]) for i in range(0, len(parts), run)]
         refitted = refit(problem, terms, Rows(resample, span.groups), thinning)
         moved = span.expand(refitted.directions)
         found[model.loadings.any(axis=1)] = moved / np.linalg.norm(

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.arrays import Array
-from ._core.losses import Huber, Loss, Quantile, Softmax
-from ._core.losses.scaled import quantiles, robust_spread
-from ._core.model import Model
-from ._core.moments import column_moments
-from ._core.rows import Block
-from ._fitted import Fitted
-from ._validation import check_option, check_weights
+from .._core.arrays import Array
+from .._core.losses import Huber, Loss, Quantile, Softmax
+from .._core.losses.scaled import quantiles, robust_spread
+from .._core.model import Model
+from .._core.moments import column_moments
+from .._core.rows import Block
+from .._fitted import Fitted
+from .._validation import check_option, check_weights
 
 #: Further out than this many units a target pulls no harder on a robust loss, and
 #: would only drown the digits of its sum.
@@ -69,7 +69,7 @@ def target_scale(
     """Find the units in which a constant model has a loss of about 1."""
     if isinstance(loss, Softmax):
         return TargetScale(np.zeros(1), np.ones(1), loss.link)
-    _, _, centre, size, _ = column_moments((block.Y, block.weights) for block in blocks)
+    _, _, centre, size, *_ = column_moments(blocks, lambda block: block.Y)
     if loss.link == "log":
         # This deviance is linear in the unit, and about the variance over the mean.
         mean = np.where(centre > 0, centre, 1.0)

@@ -1,0 +1,74 @@
+"""From a path of working models to the record that an estimator keeps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._core.arrays import Array
+from .._core.calibration import calibrate
+from .._core.freeze import Frozen
+from .._core.intervals import learn_errors
+from .._core.laplace import posterior_modes
+from .._core.losses import Softmax
+from .._core.rows import Block, join
+from .._core.terms import Sweep
+from .._fitted import Fitted
+from .._tables.reading import Categories
+from .training import Trained
+
+#: The first blocks, whose errors shape prediction intervals and calibrate logits.
+ERROR_BLOCKS = 3
+
+
+def finish(
+    trained: Trained,
+    categories: Categories,
+    sample: Sequence[Block],
+    *,
+    single_output: bool,
+) -> Fitted:
+    """Freeze the path, and measure the last model. `sample` is the first raw blocks."""
+    encoding, span, path = trained
+    problem, terms = path[-1]
+    loss, rows = problem.loss, problem.rows
+    sizes = range(len(path), (problem.settings.r or 1) + 1)
+    # The earlier stages only predict, which the last bit of their centring does not alter.
+    frozen = [Frozen(t, p.digest or p.rows, span, t.n_terms) for p, t in path[1:-1]]
+    frozen += [Frozen(terms, rows, span, n) for n in (terms.n_terms, *sizes) if n]
+    stages, last = [stage.model() for stage in frozen], frozen[-1]
+    posterior = last.posterior(*posterior_modes(problem, terms))
+
+    X, Y, weights = join(sample)
+    X, errors = encoding.encode(X), None
+    if loss.has_intervals:
+        eta, std = stages[-1].eta(X), posterior.eta_std(stages[-1], X)
+        noise = np.sqrt(problem.dispersion(terms)) * loss.inefficiency
+        dof_share = min(terms.searched_dof / (rows.n * len(eta)), 1.0)
+        errors = learn_errors(eta, std, Y, weights, noise, dof_share)
+    elif (
+        isinstance(loss, Softmax)
+        and problem.settings.smoothing is None
+        and terms.n_terms
+    ):
+        evidence = loss, Block(X, Y, weights), rows.n, terms.searched_dof / terms.dof
+        stages[-1], posterior = calibrate(stages[-1], posterior, *evidence)
+    constant = problem.constant_deviance()
+    return Fitted(
+        categories=categories,
+        encoding=encoding,
+        stages=tuple(stages),
+        link=loss.link,
+        single_output=single_output,
+        posterior=posterior,
+        errors=errors,
+        term_importances=_shares(last.term_variances()),
+        term_dof=last.term_dof(),
+        feature_importances=_shares(encoding.variances(last.gradients()).sum(axis=0)),
+        n_rows=rows.n_rows,
+        explained=float(1 - terms.deviance / constant) if constant > 0 else 0.0,
+        history=terms.history or (Sweep(0, rows.n_rows, problem.score(terms)),),
+    )
+
+
+def _shares(amounts: Array) -> Array:
+    return amounts / (amounts.sum() or 1.0)

@@ -1,0 +1,89 @@
+"""From raw blocks of rows to an encoding and a path of models."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.losses import Loss
+from .._core.problem import Problem, Settings
+from .._core.rows import Block, Mapper, Rows, compact
+from .._core.span import Span
+from .._core.stagewise import Stage, enlarge, polish, race
+from .._tables.candidates import candidate_encodings, plain_encoding
+from .._tables.encoding import Encoding
+from .._tables.reading import Categories
+from .._tables.scaling import with_margin
+from .columns import check_room, enter, prepared
+from .warping import learn_warps
+
+#: Each sample of the rows is this many times larger than the one before.
+GROWTH = 4
+#: Beyond this many rows, terms are sought only while the last sample gave a new one.
+SEARCH_ROWS = 40_000
+
+
+class Trained(NamedTuple):
+    """A path of models, in the columns that they were fitted in."""
+
+    encoding: Encoding
+    span: Span
+    path: list[Stage]
+
+
+def train(
+    blocks: list[Block],
+    categories: Categories,
+    loss: Loss,
+    settings: Settings,
+    mapper: Mapper,
+) -> Trained:
+    """Search on a first sample of `blocks`, then go on with ever more of them.
+
+    The blocks are encoded in place, so that memory holds one copy of the table.
+    """
+    n_rows = sum(len(block.weights) for block in blocks)
+    plain = plain_encoding(blocks, np.array([len(c or ()) for c in categories]), mapper)
+    check_room(n_rows, len(plain.source))
+    first, *later = _sample_sizes(blocks, len(plain.source), settings)
+    encodings = list(candidate_encodings(plain, blocks, mapper))
+    entries = [
+        enter(encoding, blocks[:first], n_rows, mapper) for encoding in encodings
+    ]
+    samples = [_discounted(rows) if later else rows for _, rows in entries]
+    winner, path = race([Problem(rows, loss, settings) for rows in samples])
+    encoding, span = encodings[winner], entries[winner][0]
+    del entries, samples
+    if settings.opt_level == "high" and settings.smoothing != 0:
+        encoding, path = learn_warps(encoding, span, path, blocks)
+
+    def store(i: int) -> None:
+        blocks[i] = compact(prepared(encoding, span, blocks[i]))
+
+    done, growing = 0, True
+    for size in later:
+        list(mapper(store, range(done, size)))
+        rows, before = Rows(blocks[:size], span.groups, mapper), len(path)
+        search = growing or before == 1 or rows.n_rows <= SEARCH_ROWS
+        path = enlarge(
+            path, _discounted(rows) if size < len(blocks) else rows, search=search
+        )
+        done, growing = size, len(path) > before
+    return Trained(with_margin(encoding), span, polish(path))
+
+
+def _discounted(rows: Rows) -> Rows:
+    """Scale a sample's weights to its effective size, for equal rows come all or none."""
+    factor = rows.n / sum(block.weights @ block.weights for block in rows.blocks)
+    blocks = [block._replace(weights=factor * block.weights) for block in rows.blocks]
+    return Rows(blocks, rows.groups, rows.mapper)
+
+
+def _sample_sizes(blocks: list[Block], n_columns: int, settings: Settings) -> list[int]:
+    """Return the number of blocks in each sample, the last being all of them."""
+    sizes, totals = {len(blocks)}, np.cumsum([len(block.weights) for block in blocks])
+    n_rows = totals[-1] / GROWTH
+    # Only full backfitting can correct directions that a sample gave.
+    while settings.opt_level == "high" and n_rows > max(1000, 20 * n_columns):
+        sizes.add(int(np.searchsorted(totals, n_rows)) + 1)
+        n_rows /= GROWTH
+    return sorted(sizes)
