@@ -64,6 +64,7 @@ class BaseProjectionPursuit(
     n_jobs: int | None
     random_state: int | np.random.RandomState | None
     verbose: int
+    n_features_in_: int
     _state: Fitted | None = None
 
     def _loss(self) -> Loss:

@@ -20,7 +20,7 @@ def canonical_blocks(
     The order depends on the rows' content and not on its units, and any first part of it
     is a fair sample. The weights come to sum to the number of independent rows.
     """
-    total = max(weights.sum(), np.count_nonzero(weights))
+    total = max(float(weights.sum()), int(np.count_nonzero(weights)))
     rows, weights = _distinct_rows(X, Y, weights, mapper)
     weights /= weights.sum()
     blocks = split(X, Y, rows, weights, mapper)

@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from .problem import Problem
-from .rows import Block, Sums
 from .starts import append_term
 from .terms import Terms
 
@@ -25,11 +24,9 @@ def discriminant_terms(problem: Problem, terms: Terms) -> Iterator[Terms]:
     rows, n_classes = problem.rows, len(terms.intercept)
     values, vectors = rows.spectrum
 
-    def measure(block: Block) -> Sums:
-        _, residual, curvature, *_ = problem.derivatives(terms, block)
-        return block.X @ residual.T, curvature.sum(axis=1)
-
-    sums, sizes = rows.reduce(measure)
+    sums, sizes = problem.reduce(
+        terms, lambda block, at: (block.X @ at.residual.T, at.curvature.sum(axis=1))
+    )
     ridged = values + len(values) / rows.n
     whiten, n_free = vectors / np.sqrt(ridged), np.sum(values / ridged)
     axes, roots, _ = np.linalg.svd(whiten.T @ sums / sizes**0.5, full_matrices=False)

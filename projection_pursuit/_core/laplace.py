@@ -21,9 +21,7 @@ def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
     """
     rows, n_outputs, width = problem.rows, len(terms.intercept), terms.width(True)
     if not terms.n_terms:
-        (curvature,) = rows.reduce(
-            lambda b: (problem.derivatives(terms, b).curvature.sum(axis=1),)
-        )
+        (curvature,) = problem.reduce(terms, lambda _, at: (at.curvature.sum(axis=1),))
         variances = problem.dispersion(terms) / curvature
         return np.diag(np.sqrt(variances)), np.empty((0, width, n_outputs))
     groups = terms.groups(MAX_GROUP["more" if n_outputs > 1 else "one output"])

@@ -47,9 +47,16 @@ class Problem:
     settings: Settings
     digest: Rows | None = None
 
-    def derivatives(self, terms: Terms, block: Block) -> Derivatives:
-        """Expand the loss of one block around the predictions of `terms`."""
-        return self.loss.derivatives(terms.predict(block.X), block.Y, block.weights)
+    def reduce(
+        self, terms: Terms, measure: Callable[[Block, Derivatives], Sums]
+    ) -> Sums:
+        """Sum `measure` of each block and its loss around the predictions of `terms`."""
+        loss = (
+            self.loss
+        )  # A measure may travel to the rows, and must not take them along.
+        return self.rows.reduce(
+            lambda b: measure(b, loss.derivatives(terms.predict(b.X), b.Y, b.weights))
+        )
 
     def on(self, rows: Rows, terms: Terms) -> "Problem":
         """Return the problem on more rows, with a digest of them if they are many."""
@@ -67,13 +74,11 @@ class Problem:
         The matrices only steer a step and count its freedom, so a digest may give them.
         The gradient, which decides where the steps end, is exact.
         """
-        tangents, inline = (
-            terms.directions @ self.rows.covariance,
-            () if self.digest else groups,
-        )
+        tangents, loss = terms.directions @ self.rows.covariance, self.loss
+        inline = () if self.digest else groups
 
         def measure(block: Block) -> Sums:
-            at = Expansion(block, terms, tangents, width, self.loss)
+            at = Expansion(block, terms, tangents, width, loss)
             return at.deviance, at.surplus, at.gradient(active), *map(at.gram, inline)
 
         deviance, surplus, gradient, *grams = self.rows.reduce(measure)
@@ -88,23 +93,18 @@ class Problem:
 
     def grams(self, terms: Terms, width: int, groups: Sequence[slice]) -> Sums:
         """Return the Gauss-Newton matrix of each group of terms."""
-        tangents = terms.directions @ self.rows.covariance
+        tangents, loss = terms.directions @ self.rows.covariance, self.loss
 
         def measure(block: Block) -> Sums:
             return tuple(
-                map(Expansion(block, terms, tangents, width, self.loss).gram, groups)
+                map(Expansion(block, terms, tangents, width, loss).gram, groups)
             )
 
         return (self.digest or self.rows).reduce(measure)
 
     def measured(self, terms: Terms) -> Terms:
         """Return `terms` with their deviance on these rows."""
-
-        def measure(block: Block) -> Sums:
-            at = self.derivatives(terms, block)
-            return at.deviance, at.surplus
-
-        deviance, surplus = self.rows.reduce(measure)
+        deviance, surplus = self.reduce(terms, lambda _, at: (at.deviance, at.surplus))
         return terms._replace(deviance=deviance, surplus=surplus)
 
     def constant_deviance(self) -> float:

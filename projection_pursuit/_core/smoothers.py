@@ -24,7 +24,7 @@ class Smoother:
 
     Attributes
     ----------
-    local_basis : (order * order,)
+    local_basis : (order, order)
         Powers of each function that is not zero on a segment.
     from_local : (size, n_segments + order - 1)
         The basis functions as sums of local ones.
@@ -43,7 +43,7 @@ class Smoother:
 
     def __init__(self, local_basis: Array, n_segments: int) -> None:
         order = len(local_basis)
-        self.local_basis, self.powers = local_basis.ravel(), tuple(range(order))
+        self.local_basis, self.powers = local_basis, tuple(range(order))
         self.degree = order - 1
         self.n_segments = n_segments
         self.size = n_segments + order - 2
@@ -87,7 +87,7 @@ class Smoother:
     def fill_basis(self, Z: Array, grids: Array, scales: Array, out: Array) -> None:
         """Write the basis at Z, times `scales`, into `out` (terms, size, rows)."""
         local = np.zeros((len(Z), self.size + 1, Z.shape[1]))
-        fill_local_basis(Z, grids, self.local_basis, self.powers, scales, local)
+        fill_local_basis(Z, grids, self.local_basis.ravel(), self.powers, scales, local)
         np.matmul(self.from_local, local, out=out)
 
     def finer(self) -> "Smoother | None":

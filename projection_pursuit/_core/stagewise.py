@@ -23,6 +23,8 @@ MAX_TERMS = 24
 #: To be worth reading, a term must remove this share of the score, and that of so many
 #: rows besides.
 LEAST_GAIN, LEAST_ROWS = 0.004, 3.0
+#: Beyond this many rows, terms are sought only while the last sample gave a new one.
+SEARCH_ROWS = 40_000
 SCOUTING_STEPS, MAX_RESCALINGS = 2, 6
 #: Terms grown on each encoding before the best is chosen, and the plain one's head start.
 RACE_TERMS, PLAIN_ADVANTAGE = 2, 1.02
@@ -153,9 +155,11 @@ def race(problems: Sequence[Problem]) -> tuple[int, list[Stage]]:
     return winner, grow(path) if len(path) > RACE_TERMS else path
 
 
-def enlarge(path: list[Stage], rows: Rows, *, search: bool) -> list[Stage]:
+def enlarge(path: list[Stage], rows: Rows) -> list[Stage]:
     """Carry the path over to more rows, where more terms and knots may pay."""
     problem, terms = path[-1]
+    growing = len(path) == 1 or path[-2].problem.rows is problem.rows
+    search = growing or rows.n_rows <= SEARCH_ROWS
     growth, problem = rows.n / problem.rows.n, problem.on(rows, terms)
     terms = terms._replace(
         deviance=growth * terms.deviance, surplus=growth * terms.surplus

@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Array
 from .kernels import sum_by_bin
+from .losses import Derivatives
 from .penalties import first_precision
 from .problem import Problem
 from .rows import Block, Sums
@@ -67,18 +68,14 @@ def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
     values, vectors = rows.spectrum
     whiten = vectors / np.sqrt(values + 0.05)
 
-    def spread(block: Block) -> Sums:
-        residual = problem.derivatives(terms, block).residual
-        return (residual @ residual.T,)
-
-    def moments(block: Block) -> Sums:
-        residual = problem.derivatives(terms, block).residual
-        return block.X @ residual.T, (block.X * (leading @ residual)) @ block.X.T
+    def moments(block: Block, at: Derivatives) -> Sums:
+        return block.X @ at.residual.T, (block.X * (leading @ at.residual)) @ block.X.T
 
     leading = np.ones(1)
     if n_outputs > 1:
-        leading = np.linalg.eigh(rows.reduce(spread)[0])[1][:, -1]
-    slope, hessian = rows.reduce(moments)
+        (spread,) = problem.reduce(terms, lambda _, at: (at.residual @ at.residual.T,))
+        leading = np.linalg.eigh(spread)[1][:, -1]
+    slope, hessian = problem.reduce(terms, moments)
     if n_outputs > 1:
         slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
     sloped = (slope.T @ vectors) / (values + RIDGES[:, None, None])
@@ -93,8 +90,8 @@ def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
-    def measure(block: Block) -> Sums:
-        _, residual, curvature, *_ = problem.derivatives(terms, block)
+    def measure(block: Block, at: Derivatives) -> Sums:
+        _, residual, curvature, *_ = at
         pairs = np.zeros((n_outputs // 2 + 1, len(block.weights)), dtype=complex)
         pairs.real[0] = curvature.sum(axis=0)
         pairs.imag[: (n_outputs + 1) // 2], pairs.real[1:] = (
@@ -108,7 +105,7 @@ def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
         return (sums,)
 
     n_outputs = len(terms.intercept)
-    sums = problem.rows.reduce(measure)[0].swapaxes(1, 2).copy().view(float)
+    sums = problem.reduce(terms, measure)[0].swapaxes(1, 2).copy().view(float)
     residual, curvature = sums[..., 1 : 1 + n_outputs], sums[..., :1] / n_outputs
     curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)

@@ -59,6 +59,6 @@ def check_room(n_rows: int, n_columns: int) -> None:
         np.empty(size, dtype=np.uint8)  # Untouched pages cost nothing.
     except MemoryError:
         raise MemoryError(
-            f"Fitting {shape} needs about {size / 1e9:.1f} GB, which is more than there is. "
+            f"Fitting {shape} needs about {size / 1e9:.1f} GB, more than there is. "
             "Use fewer columns or levels, a sample of the rows, or projection_pursuit.dask."
         ) from None

@@ -1,5 +1,6 @@
 """From raw blocks of rows to an encoding and a path of models."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,6 @@ from .warping import learn_warps
 
 #: Each sample of the rows is this many times larger than the one before.
 GROWTH = 4
-#: Beyond this many rows, terms are sought only while the last sample gave a new one.
-SEARCH_ROWS = 40_000
 
 
 class Trained(NamedTuple):
@@ -59,15 +58,10 @@ def train(
     def store(i: int) -> None:
         blocks[i] = compact(prepared(encoding, span, blocks[i]))
 
-    done, growing = 0, True
-    for size in later:
+    for done, size in pairwise([0, *later]):
         list(mapper(store, range(done, size)))
-        rows, before = Rows(blocks[:size], span.groups, mapper), len(path)
-        search = growing or before == 1 or rows.n_rows <= SEARCH_ROWS
-        path = enlarge(
-            path, _discounted(rows) if size < len(blocks) else rows, search=search
-        )
-        done, growing = size, len(path) > before
+        rows = Rows(blocks[:size], span.groups, mapper)
+        path = enlarge(path, _discounted(rows) if size < len(blocks) else rows)
     return Trained(with_margin(encoding), span, polish(path))
 
 

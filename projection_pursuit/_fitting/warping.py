@@ -23,7 +23,7 @@ MAX_CELLS = 2e7
 def learn_warps(
     encoding: Encoding, span: Span, path: list[Stage], blocks: Sequence[Block]
 ) -> tuple[Encoding, list[Stage]]:
-    """Change warps where that improves a model of one output, fitted to the first `blocks`."""
+    """Change warps where that improves a one-output model of the first `blocks`."""
     problem, terms = path[-1]
     if len(terms.intercept) > 1 or not terms.n_terms or len(span.combinations):
         return encoding, path

@@ -1,0 +1,61 @@
+"""Training rows that stay on the workers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
+from typing import Any
+
+import dask
+
+from .._core.rows import Block, Rows, Sums, add
+
+#: Sums that one task combines.
+FAN_IN = 8
+
+Reader = Callable[[Any], Iterable[Block]]
+
+
+class RemoteRows(Rows):
+    """Delayed chunks, each of which `read` turns into blocks anew on every pass.
+
+    `local` is a sample of them, which serves for what is not a sum.
+    """
+
+    def __init__(
+        self, chunks: Sequence[Any], read: Reader, n_rows: int, local: Rows
+    ) -> None:
+        super().__init__(local.blocks, local.groups, local.mapper)
+        self.chunks, self.read = chunks, read
+        self.n_rows, self.n = n_rows, float(n_rows)
+
+    def reduce(
+        self,
+        measure: Callable[[Block], Sums],
+        combine: Callable[[Sums, Sums], Sums] = add,
+    ) -> Sums:
+        """Combine `measure(block)` on the workers, in a fixed order."""
+        # As one node of the graph, the model reaches each worker once and not with each task.
+        job = dask.delayed(
+            [partial(_sum_chunk, self.read, measure, combine)], traverse=False
+        )
+        sums = [dask.delayed(_run)(job, chunk) for chunk in self.chunks]
+        merge = dask.delayed(partial(_merge, combine))
+        while len(sums) > 1:
+            sums = [merge(*sums[i : i + FAN_IN]) for i in range(0, len(sums), FAN_IN)]
+        return sums[0].compute()
+
+
+def _run(job: Sequence[Callable[[Any], Sums]], chunk: Any) -> Sums:
+    return job[0](chunk)
+
+
+def _sum_chunk(
+    read: Reader,
+    measure: Callable[[Block], Sums],
+    combine: Callable[[Sums, Sums], Sums],
+    chunk: Any,
+) -> Sums:
+    return reduce(combine, map(measure, read(chunk)))
+
+
+def _merge(combine: Callable[[Sums, Sums], Sums], *sums: Sums) -> Sums:
+    return reduce(combine, sums)

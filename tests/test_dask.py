@@ -1,0 +1,155 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import simulate
+from sklearn.base import clone
+from sklearn.metrics import log_loss, mean_squared_error
+
+from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
+
+dask = pytest.importorskip("dask")
+da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
+distributed = pytest.importorskip("distributed")
+remote = pytest.importorskip("projection_pursuit.dask")
+
+X, y, X_NEW, Y_NEW, _ = simulate(n=60_000, noise=0.3)
+ORDER = np.argsort(y)
+UNEVEN = (0, 7, 25_000, 0, 993, 14_000, 5000, 5000, 4000, 3000, 2000, 1000, 0)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, processes=True, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def on_workers(client):
+    with dask.config.set(scheduler=client):
+        yield client
+
+
+def regressor(**params):
+    return ProjectionPursuitRegressor(random_state=0, **params)
+
+
+def error(model):
+    return mean_squared_error(Y_NEW, model.predict(X_NEW))
+
+
+def test_sorted_uneven_and_empty_chunks(on_workers):
+    chunks = da.from_array(X[ORDER], chunks=(UNEVEN, 3))
+    model = remote.fit(regressor(), chunks, da.from_array(y[ORDER], chunks=9000))
+    assert error(model) < 1.02 * error(regressor().fit(X, y))
+    assert f"{len(X):,}" in str(model.summary())
+    assert_allclose(model.predict_terms(X).mean(axis=0), 0, atol=1e-9)
+    assert len(pickle.dumps(model)) < 200_000
+    lazy = remote.predict(model, chunks)
+    assert isinstance(lazy, da.Array)
+    assert_allclose(lazy.compute(), model.predict(X[ORDER]))
+
+
+def test_a_class_that_most_chunks_lack(on_workers):
+    def labels(y):
+        return np.select([y > 4.5, y > 0.5], ["rare", "high"], "low")
+
+    frame = pd.DataFrame(X[ORDER], columns=list("abcdefgh"))
+    new = pd.DataFrame(X_NEW, columns=frame.columns)
+    whole = dd.from_pandas(frame.assign(label=labels(y[ORDER])), npartitions=6)
+    table = whole.drop(columns="label")
+    model = ProjectionPursuitClassifier(random_state=0, class_weight={"rare": 2})
+    local = clone(model).fit(frame, labels(y[ORDER]))
+    assert remote.fit(model, table, whole["label"]) is model
+    assert model.class_weight == {"rare": 2}
+    assert list(model.classes_) == ["high", "low", "rare"]
+    ours, theirs = (
+        log_loss(labels(Y_NEW), m.predict_proba(new)) for m in (model, local)
+    )
+    assert ours < 1.02 * theirs
+    assert_array_equal(remote.predict(model, table).compute(), model.predict(frame))
+
+
+def test_a_worker_that_stops_changes_nothing(on_workers, monkeypatch):
+    data = da.from_array(X, chunks=(10_000, -1)), da.from_array(y, chunks=10_000)
+    expected = remote.fit(regressor(), *data).predict(X_NEW)
+    rows, passes = remote._rows.RemoteRows, []
+    reduce, workers = rows.reduce, list(on_workers.nthreads())
+
+    def stopping(self, *args):
+        passes.append(None)
+        if len(passes) == 3:
+            on_workers.restart_workers(workers[:1])
+        return reduce(self, *args)
+
+    monkeypatch.setattr(rows, "reduce", stopping)
+    assert_array_equal(remote.fit(regressor(), *data).predict(X_NEW), expected)
+    assert workers[0] not in on_workers.nthreads()
+
+
+def test_only_a_sample_and_sums_are_gathered():
+    sizes = []
+
+    def measuring(graph, keys, **options):
+        results = dask.get(graph, keys)
+        sizes.append(len(pickle.dumps(results)))
+        return results
+
+    with dask.config.set(scheduler=measuring):
+        remote.fit(regressor(), da.from_array(X, chunks=(10_000, -1)), y)
+    assert sum(sizes) < 0.75 * X.nbytes
+    assert np.median(sizes) < 5000
+
+
+def test_categories_gaps_weights_and_outputs():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": X[:, 0], "site": np.sort(rng.integers(0, 4, len(X)))})
+    frame["first"] = np.sin(frame["x"]) + np.array([0, 3, 1, 2])[frame["site"]]
+    frame["second"], frame["weight"] = (
+        -2 * frame["first"],
+        (frame.index >= 10_000) * 5.0,
+    )
+    frame.loc[::50, "x"] = np.nan
+    frame.loc[:9999, "first"] = 1e6
+    whole = dd.from_pandas(frame, npartitions=6).astype({"site": "category"})
+    table = whole[["x", "site"]]
+    model = remote.fit(regressor(), table, whole[["first", "second"]], whole["weight"])
+    assert "site=3" in model.encoded_feature_names_
+    predicted = remote.predict(model, table).compute()
+    assert np.median(np.abs(predicted[1] - frame["second"])) < 0.02
+
+
+@pytest.mark.parametrize("n_rows", [300, 60_000])
+def test_a_robust_loss(n_rows):
+    wild = np.where(np.arange(n_rows) % 20, y[:n_rows], 1e3)
+    model = remote.fit(
+        regressor(loss="huber"), da.from_array(X[:n_rows], chunks=(7000, -1)), wild
+    )
+    assert error(model) < 1.02 * error(regressor(loss="huber").fit(X[:n_rows], wild))
+
+
+def test_bad_input_is_named():
+    array, frame = (
+        da.from_array(X[:100], chunks=(50, -1)),
+        dd.from_pandas(pd.DataFrame(X[:100]), 2),
+    )
+    for args, cause in [
+        ((X, y), "X must be a Dask"),
+        ((array, y), "X has 100 rows, but y has 60000"),
+        ((frame, y[:100]), "y must be a Dask collection"),
+        ((frame, frame[0].repartition(npartitions=1)), "Partition them alike"),
+        ((array, y[:100], np.zeros(100)), "no rows of positive weight"),
+        ((array, y[:100], -np.ones(100)), "sample_weight must not be negative"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=cause):
+            remote.fit(regressor(), *args)
+    with pytest.raises(TypeError, match="estimator must be"):
+        remote.fit("model", array, y[:100])
+    with pytest.raises(ValueError, match="X has 2 columns, but had 8"):
+        remote.predict(regressor().fit(X[:100], y[:100]), array[:, :2])
