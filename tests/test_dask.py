@@ -1,4 +1,7 @@
+import os
 import pickle
+import signal
+from threading import Timer
 
 import numpy as np
 import pandas as pd
@@ -21,18 +24,15 @@ UNEVEN = (0, 7, 25_000, 0, 993, 14_000, 5000, 5000, 4000, 3000, 2000, 1000, 0)
 
 
 @pytest.fixture(scope="module")
-def client():
+def cluster():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=2, processes=True, **options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+    with distributed.LocalCluster(n_workers=2, processes=True, **options) as cluster:
+        yield cluster
 
 
 @pytest.fixture
-def on_workers(client):
-    with dask.config.set(scheduler=client):
+def on_workers(cluster):
+    with distributed.Client(cluster) as client:
         yield client
 
 
@@ -80,17 +80,17 @@ def test_a_worker_that_stops_changes_nothing(on_workers, monkeypatch):
     data = da.from_array(X, chunks=(10_000, -1)), da.from_array(y, chunks=10_000)
     expected = remote.fit(regressor(), *data).predict(X_NEW)
     rows, passes = remote._rows.RemoteRows, []
-    reduce, workers = rows.reduce, list(on_workers.nthreads())
+    reduce, (address, pid) = rows.reduce, on_workers.run(os.getpid).popitem()
 
     def stopping(self, *args):
         passes.append(None)
         if len(passes) == 3:
-            on_workers.restart_workers(workers[:1])
+            Timer(0.02, os.kill, (pid, signal.SIGTERM)).start()
         return reduce(self, *args)
 
     monkeypatch.setattr(rows, "reduce", stopping)
     assert_array_equal(remote.fit(regressor(), *data).predict(X_NEW), expected)
-    assert workers[0] not in on_workers.nthreads()
+    assert address not in on_workers.nthreads()
 
 
 def test_only_a_sample_and_sums_are_gathered():

@@ -14,7 +14,7 @@ SCORES = np.linspace(-3.5, 3.5, 29)
 N_KNOTS, PRIOR_ROWS = 5, 15.0
 #: A search fits noise better than its leverages say, by this much for each degree of
 #: freedom for each row.
-OPTIMISM = 0.8
+OPTIMISM = 0.5
 
 
 @dataclass(frozen=True)

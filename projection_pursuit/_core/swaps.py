@@ -9,15 +9,15 @@ from .step import inverse_root
 from .system import Expansion
 from .terms import Terms
 
-#: What a swap must gain, in noise variances.
-PRICE = 2.5
 
-
-def best_swaps(problem: Problem, terms: Terms, columns: Array, forms: Array) -> Array:
+def best_swaps(
+    problem: Problem, terms: Terms, columns: Array, forms: Array, prices: Array
+) -> Array:
     """Choose one of `forms` (forms, columns, rows), or -1, for each of `columns`.
 
     The model has one output. A swap is judged to first order, with all parameters free to
-    follow it, and the best are taken in turn.
+    follow it, and the best are taken in turn while they gain more than the column's price, in
+    noise variances.
     """
     block, width = join(problem.rows.blocks), terms.width(True)
     tangents, dispersion = (
@@ -34,8 +34,9 @@ def best_swaps(problem: Problem, terms: Terms, columns: Array, forms: Array) -> 
     absorbed = moves @ jacobian.T @ root
     gains = 2 * moves @ (at.residual / scale)[0] - np.vecdot(moves, moves)
     gains += np.vecdot(absorbed, absorbed)
+    gains -= dispersion * np.tile(prices, len(forms))
     chosen = np.full(len(columns), -1)
-    while gains[best := gains.argmax()] > PRICE * dispersion:
+    while gains[best := gains.argmax()] > 0:
         form, column = divmod(best, len(columns))
         chosen[column] = form
         gains -= 2 * (moves @ moves[best] - absorbed @ absorbed[best])

@@ -52,7 +52,7 @@ def train(
     winner, path = race([Problem(rows, loss, settings) for rows in samples])
     encoding, span = encodings[winner], entries[winner][0]
     del entries, samples
-    if settings.opt_level == "high" and settings.smoothing != 0:
+    if settings.opt_level == "high" and settings.smoothing is None:
         encoding, path = learn_warps(encoding, span, path, blocks)
 
     def store(i: int) -> None:

@@ -9,13 +9,16 @@ from .._core.backfit import backfit
 from .._core.rows import Block, Rows, join
 from .._core.span import Span
 from .._core.stagewise import Stage
-from .._core.swaps import PRICE, best_swaps
+from .._core.swaps import best_swaps
 from .._tables.encoding import Encoding
 from .._tables.scaling import standardised
 from .._tables.warps import other_warps
 from .columns import prepared
 
 ROUNDS = 2
+#: What a new warp must gain, in noise variances. A symmetric column is easier to read as
+#: it is, and must not be warped by chance.
+PRICE, SKEWED_PRICE = 14.0, 2.5
 #: Cells of the other forms that are held at once.
 MAX_CELLS = 2e7
 
@@ -28,16 +31,18 @@ def learn_warps(
     if len(terms.intercept) > 1 or not terms.n_terms or len(span.combinations):
         return encoding, path
     sample = join(blocks[: len(problem.rows.blocks)])
-    columns, origins, widths = other_warps(encoding, sample)
+    columns, origins, widths, skewed = other_warps(encoding, sample)
     if not 0 < len(origins) * len(columns) * len(sample.weights) <= MAX_CELLS:
         return encoding, path
     each = encoding.take(np.tile(columns, len(origins)))
     each = replace(each, origin=origins.ravel(), width=widths.ravel())
     forms = standardised(each, [sample]).encode(sample.X).reshape(*origins.shape, -1)
 
+    prices = np.where(skewed, SKEWED_PRICE, PRICE)
+
     for _ in range(ROUNDS):
         chosen = best_swaps(
-            problem, terms, np.searchsorted(span.columns, columns), forms
+            problem, terms, np.searchsorted(span.columns, columns), forms, prices
         )
         if not len(changed := np.flatnonzero(chosen >= 0)):
             break
@@ -53,7 +58,7 @@ def learn_warps(
         ]
         other = replace(problem, rows=Rows(moved, span.groups, problem.rows.mapper))
         better = backfit(other, terms)
-        price = PRICE * problem.dispersion(terms) * len(changed)
+        price = problem.dispersion(terms) * prices[changed].sum()
         if other.score(
             better._replace(deviance=better.deviance + price)
         ) >= problem.score(terms):

@@ -27,20 +27,26 @@ def sorted_sample(encoding: Encoding, sample: Block) -> tuple[Array, Array]:
     return ordered, graded & (encoding.kind == NUMBER) & np.isfinite(encoding.scale)
 
 
-def other_warps(encoding: Encoding, sample: Block) -> tuple[Array, Array, Array]:
-    """Return the graded columns, and their possible origins and widths (warps, columns)."""
-    columns = np.flatnonzero(sorted_sample(encoding, sample)[1])
+def other_warps(encoding: Encoding, sample: Block) -> tuple[Array, ...]:
+    """Return the graded columns, origins and widths (warps, columns), and which skew."""
+    ordered, graded = sorted_sample(encoding, sample)
+    columns = np.flatnonzero(graded)
     own = encoding.take(columns)
     moments = bare_moments(replace(own, width=0 * own.width), [sample])
     places = {"low": own.low, "high": own.high, "mean": moments.mean}
     origins = np.array(
         [places[name] for name, shares in CHOICES.items() for _ in shares]
     )
-    return (
-        columns,
-        origins,
-        np.outer(np.concatenate([*CHOICES.values()]), moments.deviation),
+    widths = np.outer(np.concatenate([*CHOICES.values()]), moments.deviation)
+    skewness, _ = _skewness(
+        (ordered[columns] - own.low[:, None]) / (own.high - own.low)[:, None]
     )
+    return columns, origins, widths, _stands_out(skewness, len(sample.weights))
+
+
+def _stands_out(skewness: Array, n_rows: int) -> Array:
+    """Mark the skewness that is large, and more than most normal samples have."""
+    return np.abs(skewness) > max(SKEWED, 1.5 * np.sqrt(6 / n_rows))
 
 
 def symmetrised(encoding: Encoding, sample: Array, eligible: Array) -> Encoding:
@@ -52,7 +58,7 @@ def symmetrised(encoding: Encoding, sample: Array, eligible: Array) -> Encoding:
     origin, width = np.zeros((2, len(eligible)))
     origin[columns] = np.where(skewness > 0, low, high)
     unit = np.where(skewness[:, None] > 0, unit, 1 - unit)
-    pending = np.flatnonzero(np.abs(skewness) > SKEWED)
+    pending = np.flatnonzero(_stands_out(skewness, sample.shape[1]))
     for share in WARP_WIDTHS:
         if not len(pending):
             break

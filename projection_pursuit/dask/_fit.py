@@ -72,7 +72,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     """
     if not isinstance(estimator, BaseProjectionPursuit):
         raise TypeError(
-            "estimator must be a ProjectionPursuitRegressor or ProjectionPursuitClassifier, "
+            "estimator must be a projection pursuit regressor or classifier, "
             f"got {type(estimator).__name__}."
         )
     estimator._state = None
@@ -121,8 +121,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
 
     shadow._fit(sample.X, sample.y, sample.weights, go_on if rate < 1 else None)
     parameters = estimator.get_params()
-    vars(estimator).clear()
-    vars(estimator).update(vars(shadow) | parameters)
+    estimator.__dict__ = vars(shadow) | parameters
     return estimator
 
 

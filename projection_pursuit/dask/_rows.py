@@ -33,7 +33,7 @@ class RemoteRows(Rows):
         combine: Callable[[Sums, Sums], Sums] = add,
     ) -> Sums:
         """Combine `measure(block)` on the workers, in a fixed order."""
-        # As one node of the graph, the model reaches each worker once and not with each task.
+        # As one graph node, the model reaches each worker once rather than with each task.
         job = dask.delayed(
             [partial(_sum_chunk, self.read, measure, combine)], traverse=False
         )
