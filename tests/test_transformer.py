@@ -163,7 +163,7 @@ class TestAwkwardTables:
         assert model.directions_[0, 5] == 0
         assert model.directions_[0, 6] == pytest.approx(model.directions_[0, 0])
         plain = fit(X, y, index=index, n_components=1).transform(X)
-        agreement = stats.pearsonr(model.transform(padded), plain).statistic
+        agreement = np.corrcoef(model.transform(padded).T, plain.T)[0, 1]
         assert abs(agreement) > 0.999
 
     def test_more_columns_than_rows(self, index):

@@ -213,7 +213,7 @@ def test_a_mutated_file_is_refused_or_is_safe_to_use(name):
     text, (X, expected) = stored_text(name), stored_answers(name)
     original, loaded = json.loads(text), []
 
-    @settings(max_examples=150)
+    @settings(max_examples=300)
     @given(st.data())
     def check(data):
         document = json.loads(text)
