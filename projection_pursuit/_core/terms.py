@@ -88,11 +88,11 @@ class Terms(NamedTuple):
     @property
     def searched_dof(self) -> float:
         """The part of `dof` that a linear model would not have spent."""
-        if not self.n_terms:
-            return 0.0
-        curve, size = self.params[0, : self.smoother.size], self.smoother.size
-        straight = curve[0] ** 2 / (curve @ curve + 1e-300)
-        return self.dof - len(self.intercept) - straight * self.freedom[0, size:].sum()
+        size, n_outputs = self.smoother.size, len(self.intercept)
+        squares = self.params[:n_outputs, :size] ** 2
+        straight = squares[:, 0] / (squares.sum(axis=1) + 1e-300)
+        linear = straight @ self.freedom[:n_outputs, size:].sum(axis=1)
+        return float(self.freedom.sum() - linear)
 
 
 def cover(rows: Rows, directions: Array, smoother: Smoother) -> Array:

@@ -12,8 +12,9 @@ from ..rows import Block, Rows
 #: The unexplained share of the variance at which a fit counts as exact.
 EXACT = 1e-14
 #: A search fits noise better than its degrees of freedom say. These are the extra
-#: degrees counted for each searched one, in the noise estimate and in the score.
-NOISE_SURCHARGE, SCORE_SURCHARGE = 1.8, 0.4
+#: degrees counted for each searched one: in the noise estimate, and in the score, where
+#: the rate rises with the size of a term, since a wider search finds more.
+NOISE_SURCHARGE, LEAST_RATE, MOST_RATE = 1.8, 0.25, 1.3
 
 
 class Derivatives(NamedTuple):
@@ -41,6 +42,12 @@ class Tally(NamedTuple):
     searched_dof: float  # the part of `dof` that a linear model would not have spent
     n_terms: int
 
+    def surcharge(self) -> float:
+        """Return the degrees of freedom that a score counts beyond `dof`."""
+        each = self.searched_dof / max(self.n_terms, 1)
+        rate = LEAST_RATE + (MOST_RATE - LEAST_RATE) * each / (each + 50)
+        return rate * self.searched_dof + self.n_terms
+
 
 class Loss:
     """A loss. The defaults suit targets of about unit variance and unknown noise."""
@@ -48,7 +55,7 @@ class Loss:
     #: The function from the mean of the target to eta.
     link = "identity"
     #: Pseudo-observations and their variances, for a curve's slope and for its bends.
-    curve_prior = (1.5, 1.0, 2.5, 0.6)
+    curve_prior = (1.5, 1.0, 2.5, 0.6, 1.0)
     #: The fit's standard errors, over those that its curvature implies.
     inefficiency = 1.0
     #: Whether the errors of new targets resemble those of the training rows.
@@ -80,7 +87,7 @@ class Loss:
         """Estimate the loss of a new target, by generalised cross-validation."""
         n = tally.n_rows * tally.n_outputs
         spare = max(1 - tally.dof / n, 1e-3)
-        surcharge = SCORE_SURCHARGE * tally.searched_dof + tally.n_terms
+        surcharge = tally.surcharge()
         mean = self.misfit(tally.deviance, n) / n + EXACT
         return mean / spare**2 * exp(min(2 * surcharge / n, 9))
 

@@ -8,15 +8,13 @@ from .base import Derivatives, Loss, Tally
 
 #: Rows that are all but certain keep this curvature, so that no step is infinite.
 LEAST_CURVATURE = 1e-9
-#: Extra degrees of freedom that the score counts for each searched one.
-SURCHARGE = 0.4
 
 
 class Softmax(Loss):
     """Many classes, with one logit for each."""
 
     link = "softmax"
-    curve_prior = (1.5, 100.0, 2.5, 30.0)
+    curve_prior = (1.5, 100.0, 2.5, 30.0, 1.0)
 
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
@@ -54,7 +52,7 @@ class Softmax(Loss):
 
     def score(self, tally: Tally) -> float:
         """Estimate the deviance of a new row, as Akaike does."""
-        spent = tally.dof + SURCHARGE * tally.searched_dof + tally.n_terms
+        spent = tally.dof + tally.surcharge()
         return (tally.deviance + 2 * spent) / tally.n_rows + 1e-12
 
 
