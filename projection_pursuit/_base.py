@@ -21,7 +21,7 @@ from sklearn.utils import (
     check_random_state,
     check_scalar,
 )
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
 from ._core.arrays import Array
@@ -37,9 +37,9 @@ from ._fitting.finishing import ERROR_BLOCKS, finish
 from ._fitting.resampling import refitter
 from ._fitting.targets import TargetScale, target_scale
 from ._fitting.training import Trained, train
-from ._names import column_names
+from ._names import column_names, named_table
 from ._summary.summary import Summary, summarise
-from ._tables.reading import Categories, Table, refuse_infinity
+from ._tables.reading import Categories, refuse_infinity
 from ._threads import threads
 from ._validation import check_auto_or_number, check_number, check_option, check_weights
 
@@ -105,18 +105,15 @@ class BaseProjectionPursuit(
             rng=check_random_state(self.random_state),
         )
 
-    def _table(self, X: Any, *, reset: bool, mixed: bool) -> Table:
-        table = Table(X, mixed=mixed)
-        validate_data(self, table.native, reset=reset, skip_check_array=True)
-        return table
-
     def _read(
         self, X: Any, y: Any, sample_weight: Any, categories: Categories | None
     ) -> tuple[Array, Array, Array, Categories]:
         """Return the table, target and weights as numbers. New `categories` are learnt."""
         reset, chosen = categories is None, self.categorical_features
         target = self._read_target(y, reset=reset)
-        table = self._table(X, reset=reset, mixed=not isinstance(chosen, str | None))
+        table = named_table(
+            self, X, reset=reset, mixed=not isinstance(chosen, str | None)
+        )
         check_consistent_length(table.native, target)
         weights = self._weigh(
             target, check_weights(sample_weight, "sample_weight", len(target))
@@ -253,8 +250,8 @@ class BaseProjectionPursuit(
     def _numbers(self, X: Any) -> Array:
         """Return new rows as floats (rows, input columns), with categories as indices."""
         categories = self._fitted.categories
-        table = self._table(
-            X, reset=False, mixed=categories.count(None) < len(categories)
+        table = named_table(
+            self, X, reset=False, mixed=categories.count(None) < len(categories)
         )
         numbers = table.numbers(categories)
         refuse_infinity(numbers, table.names)

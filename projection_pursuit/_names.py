@@ -3,6 +3,28 @@
 from collections.abc import Iterable
 from typing import Any
 
+from sklearn.utils.validation import validate_data
+
+from ._tables.reading import Table
+
+
+def named_table(estimator: Any, X: Any, *, reset: bool, mixed: bool) -> Table:
+    """Read X, and record its columns or check them against those of fit."""
+    table = Table(X, mixed=mixed)
+    try:
+        validate_data(estimator, table.native, reset=reset, skip_check_array=True)
+    except ValueError as error:
+        if "same order" not in str(error):
+            raise
+        pairs = zip(table.names, estimator.feature_names_in_, strict=False)
+        moved = [
+            f"{given!r} in place of {known!r}"
+            for given, known in pairs
+            if given != known
+        ]
+        raise ValueError(f"{error}X has {', '.join(moved[:5])}.") from None
+    return table
+
 
 def column_names(estimator: Any, given: Iterable[Any] | None = None) -> list[str]:
     """Return the `given` names of the input columns, or else the estimator's own."""

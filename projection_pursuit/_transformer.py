@@ -18,7 +18,6 @@ from sklearn.utils import Tags, check_array, check_random_state, check_scalar
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
-    validate_data,
 )
 from tqdm.auto import tqdm
 
@@ -33,8 +32,7 @@ from ._explore.projection import Projection
 from ._explore.sample import Sample
 from ._explore.search import Search
 from ._explore.views import loadings, signed, sphere
-from ._names import column_names
-from ._tables.reading import Table
+from ._names import column_names, named_table
 from ._threads import threads
 from ._validation import FLOATS, check_labels, check_number, check_option
 
@@ -259,8 +257,7 @@ class ProjectionPursuitTransformer(
 
     def _table(self, X: ArrayLike, reset: bool) -> Array:
         """Return X as floats, or name a column that is not finite numbers."""
-        given = Table(X, mixed=False)
-        validate_data(self, given.native, reset=reset, skip_check_array=True)
+        given = named_table(self, X, reset=reset, mixed=False)
         if reset and given.shape[0] < 2:
             raise ValueError("X has 1 sample, but a projection needs at least 2.")
         table = given.numbers((None,) * given.shape[1])

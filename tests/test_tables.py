@@ -47,6 +47,11 @@ def test_text_and_flags_are_used_under_their_own_names(model):
     assert model.feature_importances_[3] < 1e-3
 
 
+def test_the_doubt_about_a_level_is_that_of_its_mean(model):
+    std = model._fitted.posterior.direction_std(model._model)
+    assert (std[:, 1:5] < 0.05).all()
+
+
 def test_importance_is_the_variance_of_an_additive_effect():
     frame = FRAME.assign(colour=FRAME["colour"].where(FRAME.index % 3 > 0))
     effect = frame["colour"].map(EFFECTS).astype(float)
@@ -251,7 +256,7 @@ def test_an_ambiguous_column_is_named(cells, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda f: f[f.columns[::-1]], "same order"),
+        (lambda f: f[f.columns[::-1]], "'count' in place of 'load'"),
         (lambda f: f.rename(columns={"load": "lode"}), "lode"),
         (lambda f: f.drop(columns="new"), "new"),
         (lambda f: f.assign(colour=1), "in column 'colour'"),

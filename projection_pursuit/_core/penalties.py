@@ -139,7 +139,7 @@ def _learn_curves(
             bend_sum += roughness[q] * params[j, q] ** 2
         # An uncertain direction blurs the projection, which calls for a flatter curve.
         for k in range(size, params.shape[1]):
-            slope_count += prior[4] * freedom[j, k]
+            slope_count += freedom[j, k]
         smoothness = fixed_smoothness if fixed_smoothness > 0 else bend_count / bend_sum
         penalty = 0.0
         for q in range(size):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from math import exp, inf, isclose
+from math import exp, inf, isclose, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -86,9 +86,11 @@ def _score_to_beat(problem: Problem, terms: Terms) -> float:
     if problem.settings.literal:
         return problem.score(terms)
     if terms.n_terms:
-        return (
-            1 - min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)
-        ) * problem.score(terms)
+        n = problem.rows.n * len(terms.intercept)
+        worth = min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)
+        # The score is itself unsure, the more so the nearer the fit is to interpolation.
+        doubt = (terms.dof / n) ** 2 * sqrt(2 / max(n - terms.dof, 1))
+        return exp(-worth - doubt) * problem.score(terms)
     if 2 * len(terms.relevance) >= problem.rows.n:
         return inf  # No score tells signal from noise here, so shrinkage alone decides.
     # The first term must also beat the luck of a search in pure noise.

@@ -16,8 +16,8 @@ def best_swaps(
     """Choose one of `forms` (forms, columns, rows), or -1, for each of `columns`.
 
     The model has one output. A swap is judged to first order, with all parameters free to
-    follow it, and the best are taken in turn while they gain more than the column's price, in
-    noise variances.
+    follow it. The best are taken in turn, while they gain more than their `prices`, which
+    are in noise variances.
     """
     block, width = join(problem.rows.blocks), terms.width(True)
     tangents, dispersion = (

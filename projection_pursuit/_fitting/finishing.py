@@ -1,6 +1,7 @@
 """From a path of working models to the record that an estimator keeps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,6 +38,9 @@ def finish(
     frozen += [Frozen(terms, rows, span, n) for n in (terms.n_terms, *sizes) if n]
     stages, last = [stage.model() for stage in frozen], frozen[-1]
     posterior = last.posterior(*posterior_modes(problem, terms))
+    posterior = replace(
+        posterior, directions=encoding.between_levels(posterior.directions)
+    )
 
     X, Y, weights = join(sample)
     X, errors = encoding.encode(X), None

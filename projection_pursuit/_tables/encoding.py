@@ -62,6 +62,21 @@ class Encoding:
         own = (f.name for f in fields(self) if f.name not in ("offsets", "slots"))
         return replace(self, **{name: getattr(self, name)[columns] for name in own})
 
+    def between_levels(self, changes: Array) -> Array:
+        """Strip `changes` of weights (terms, columns, k) of what all levels have in common.
+
+        That part moves no projection, and would pass for doubt about every level.
+        """
+        changes = changes.copy()
+        is_level = (self.kind == LEVEL) & np.isfinite(self.scale)
+        for k in np.flatnonzero(np.bincount(self.source, is_level) > 1):
+            own = is_level & (self.source == k)
+            scales = self.scale[own, None]
+            changes[:, own] -= scales * np.mean(
+                changes[:, own] / scales, axis=1, keepdims=True
+            )
+        return changes
+
     def variances(self, directions: Array) -> Array:
         """Return the variance of each input column's part in each projection."""
         starts = np.searchsorted(self.source, np.arange(len(self.offsets) - 1))

@@ -117,7 +117,7 @@ class RidgeFunctionDisplay:
         model, names = ours._model, inner.encoded_names(feature_names)
         sizes = np.abs(model.loadings)
         if ours._fitted.link == "identity":  # Each output has its own units.
-            sizes /= np.where(sizes.any(axis=0), sizes.max(axis=0), 1.0)
+            sizes /= np.where(sizes.any(axis=0), np.hypot.reduce(sizes, axis=0), 1.0)
         moved = sizes.argmax(axis=1)
         if output is not None:
             moved[:] = chosen_output(output, outputs(ours))

@@ -55,7 +55,7 @@ class Loss:
     #: The function from the mean of the target to eta.
     link = "identity"
     #: Pseudo-observations and their variances, for a curve's slope and for its bends.
-    curve_prior = (1.5, 1.0, 2.5, 0.6, 1.0)
+    curve_prior = (1.5, 1.0, 2.5, 0.6)
     #: The fit's standard errors, over those that its curvature implies.
     inefficiency = 1.0
     #: Whether the errors of new targets resemble those of the training rows.
@@ -81,6 +81,9 @@ class Loss:
         """Estimate the noise variance, which weighs the penalty against the loss."""
         n = tally.n_rows * tally.n_outputs
         noise = self.misfit(tally.deviance, n) / max(n - tally.dof, 0.02 * n) + EXACT
+        # Near interpolation the rows hardly tell noise from signal, and the priors' slight
+        # pull toward a flat curve would decide. This leans as much the other way.
+        noise *= 1 - 0.2 * min(tally.dof / n, 1.0) ** 2
         return noise * (1 + NOISE_SURCHARGE * tally.searched_dof / n)
 
     def score(self, tally: Tally) -> float:

@@ -14,7 +14,7 @@ class Softmax(Loss):
     """Many classes, with one logit for each."""
 
     link = "softmax"
-    curve_prior = (1.5, 100.0, 2.5, 30.0, 1.0)
+    curve_prior = (1.5, 100.0, 2.5, 30.0)
 
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
@@ -51,8 +51,17 @@ class Softmax(Loss):
         return 1.0
 
     def score(self, tally: Tally) -> float:
-        """Estimate the deviance of a new row, as Akaike does."""
-        spent = tally.dof + tally.surcharge()
+        """Estimate the deviance of a new row, as Akaike does.
+
+        A linear model pays less where it separates the classes, as few rows are near
+        enough to its boundary to suffer. At the full price it would be left unfinished.
+        """
+        doubt = (tally.deviance / (tally.deviance + tally.dof)) ** 2
+        spent = (
+            doubt * (tally.dof - tally.searched_dof)
+            + tally.searched_dof
+            + tally.surcharge()
+        )
         return (tally.deviance + 2 * spent) / tally.n_rows + 1e-12
 
 
