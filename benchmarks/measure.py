@@ -1,5 +1,6 @@
 """Cross-validation and table printing, shared by the benchmarks."""
 
+import timeit
 import warnings
 from contextlib import contextmanager
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
 from projection_pursuit.datasets import make_ridge_regression
 
 
@@ -16,16 +17,26 @@ def fair_conditions():
     """Run on one thread, with our kernels compiled."""
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        ProjectionPursuitRegressor().fit(*make_ridge_regression())
+        X, y = make_ridge_regression()
+        ProjectionPursuitRegressor().fit(X, y)
+        ProjectionPursuitClassifier().fit(X, np.digitize(y, [0, 1]))
         yield
 
 
 def cross_validate(run, X, y, folds):
     """Return a runner's held-out predictions in row order, and its mean fit time."""
     splits = list(folds.split(X, y))
-    predicted, seconds = zip(*(run(X[a], y[a], X[b]) for a, b in splits), strict=True)
+    rows = getattr(X, "iloc", X)
+    predicted, times = zip(
+        *(run(rows[a], y[a], rows[b]) for a, b in splits), strict=True
+    )
     order = np.argsort(np.concatenate([test for _, test in splits]))
-    return np.concatenate(predicted)[order], np.mean(seconds)
+    return np.concatenate(predicted)[order], np.mean(times)
+
+
+def seconds(function, repeats=3):
+    """Return the least time of some calls."""
+    return min(timeit.repeat(function, number=1, repeat=repeats))
 
 
 def geometric_mean(rows):

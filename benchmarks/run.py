@@ -3,10 +3,15 @@
 import argparse
 
 import accuracy
+import cluster
 import compare_classifier
+import deployment
 import exploration
 import peers
+import reading
+import resources
 import speed
+import uncertainty
 from measure import fair_conditions
 
 BENCHMARKS = {
@@ -14,13 +19,30 @@ BENCHMARKS = {
     for benchmark in [
         accuracy.regression,
         accuracy.classification,
+        accuracy.large_tables,
+        accuracy.frames,
         accuracy.hwang,
         compare_classifier.imbalanced,
+        uncertainty.intervals,
+        uncertainty.losses,
         speed.three_terms,
         speed.defaults,
+        speed.classes,
+        speed.wide,
+        speed.predict,
+        resources.threads,
+        resources.memory,
+        resources.startup,
+        resources.scaling,
+        cluster.beyond_memory,
         exploration.structures,
         exploration.unmixing,
         exploration.indices,
+        reading.coverage,
+        reading.resampling,
+        reading.displays,
+        deployment.compiled,
+        deployment.exporters,
     ]
 }
 

@@ -137,9 +137,16 @@ class Problem:
         estimate = self.loss.dispersion(tally)
         return float(estimate ** (1 - inertia) * terms.dispersion**inertia)
 
-    def score(self, terms: Terms) -> float:
-        """Estimate the loss on new rows: the training loss, penalised for freedom."""
-        tally = self._tally(terms)
+    def score(self, terms: Terms, price: float = 0.0) -> float:
+        """Estimate the loss on new rows: the training loss, penalised for freedom.
+
+        `price` is a further penalty, in noise variances.
+        """
+        tally = self._tally(
+            terms._replace(deviance=terms.deviance + price * terms.dispersion)
+            if price
+            else terms
+        )
         if self.settings.literal:
             tally = tally._replace(dof=0.0, searched_dof=0.0, n_terms=0)
         return self.loss.score(tally)

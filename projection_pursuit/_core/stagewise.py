@@ -26,8 +26,8 @@ LEAST_GAIN, LEAST_ROWS = 0.004, 3.0
 #: Beyond this many rows, terms are sought only while the last sample gave a new one.
 SEARCH_ROWS = 40_000
 SCOUTING_STEPS, MAX_RESCALINGS = 2, 6
-#: Terms grown on each encoding before the best is chosen, and the plain one's head start.
-RACE_TERMS, PLAIN_ADVANTAGE = 2, 1.02
+#: Terms grown on each encoding before the best is chosen.
+RACE_TERMS = 2
 
 
 class Stage(NamedTuple):
@@ -81,16 +81,20 @@ def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
     return path
 
 
+def _least_gain(problem: Problem, terms: Terms) -> float:
+    """Return the share of the score that one more term must remove."""
+    if problem.settings.literal:
+        return 0.0
+    n = problem.rows.n * len(terms.intercept)
+    worth = min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)
+    # The score is itself unsure, the more so the nearer the fit is to interpolation.
+    return worth + min(terms.dof / n, 1) ** 2 * sqrt(2 / max(n - terms.dof, 1))
+
+
 def _score_to_beat(problem: Problem, terms: Terms) -> float:
     """Return the score below which one more term is kept."""
-    if problem.settings.literal:
-        return problem.score(terms)
-    if terms.n_terms:
-        n = problem.rows.n * len(terms.intercept)
-        worth = min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)
-        # The score is itself unsure, the more so the nearer the fit is to interpolation.
-        doubt = (terms.dof / n) ** 2 * sqrt(2 / max(n - terms.dof, 1))
-        return exp(-worth - doubt) * problem.score(terms)
+    if terms.n_terms or problem.settings.literal:
+        return exp(-_least_gain(problem, terms)) * problem.score(terms)
     if 2 * len(terms.relevance) >= problem.rows.n:
         return inf  # No score tells signal from noise here, so shrinkage alone decides.
     # The first term must also beat the luck of a search in pure noise.
@@ -141,20 +145,52 @@ def polish(path: list[Stage]) -> list[Stage]:
     return [*path[:-1], Stage(problem, terms)]
 
 
-def race(problems: Sequence[Problem]) -> tuple[int, list[Stage]]:
-    """Grow a few terms on each encoding of the same rows, and go on with the best."""
+def prune(path: list[Stage]) -> list[Stage]:
+    """Drop the weakest term for as long as the others can take over its work."""
+    most_linear = len(path[0].terms.intercept)  # One logit alone cannot pay for itself.
+    while len(path) > 1 + most_linear:
+        problem, terms = path[-1]
+        Z = terms.directions @ problem.rows.sample.X
+        kept = np.arange(terms.n_terms) != terms.curves_at(Z)[0].var(axis=1).argmin()
+        smaller = problem.measured(terms.take(kept))
+        goal = problem.score(terms) * exp(_least_gain(problem, smaller))
+        smaller = backfit(problem, smaller, goal=goal)
+        if problem.score(smaller) >= goal:
+            break
+        path = [*path[:-2], Stage(problem, smaller)]
+    return path
+
+
+def race(
+    problems: Sequence[Problem], prices: Sequence[float]
+) -> tuple[int, list[Stage]]:
+    """Grow a few terms on each encoding of the same rows, and go on with the best.
+
+    Each encoding has a price, in noise variances.
+    """
     paths = [grow(begin(problem), RACE_TERMS) for problem in problems]
-    loss = paths[0][-1].problem.loss  # Scores compare only under one scale.
-    judged = [(replace(problem, loss=loss), terms) for *_, (problem, terms) in paths]
-    scores = [problem.score(problem.measured(terms)) for problem, terms in judged]
-    scores[0] /= PLAIN_ADVANTAGE
+    if len(paths) == 1:
+        scores = [0.0]
+    else:
+        loss = paths[0][-1].problem.loss  # Scores compare only under one scale.
+        judged = [
+            (replace(problem, loss=loss), terms) for *_, (problem, terms) in paths
+        ]
+        scores = [
+            problem.score(problem.measured(terms), price)
+            for (problem, terms), price in zip(judged, prices, strict=True)
+        ]
     winner = int(np.argmin(scores))
     path = paths[winner]
     if (
         len(path) > RACE_TERMS + 1
     ):  # Or the next term would get credit for settling these.
         path = polish(path)
-    return winner, grow(path) if len(path) > RACE_TERMS else path
+    path = grow(path) if len(path) > RACE_TERMS else path
+    settings = problems[0].settings
+    if settings.opt_level == "high" and len(path) - 1 != settings.r:
+        path = prune(path)
+    return winner, path
 
 
 def enlarge(path: list[Stage], rows: Rows) -> list[Stage]:

@@ -67,6 +67,11 @@ class Terms(NamedTuple):
         """Return how many of a term's parameters move, if directions do or do not."""
         return self.params.shape[1] - (0 if turn else len(self.relevance))
 
+    def take(self, kept: Array) -> "Terms":
+        """Return the model of only some terms."""
+        arrays = "params", "precision", "freedom", "grids"
+        return self._replace(**{name: getattr(self, name)[kept] for name in arrays})
+
     def groups(self, n_params: int) -> list[slice]:
         """Split the terms evenly into runs of up to `n_params` parameters, or one term."""
         count = -(-self.n_terms // max(1, n_params // self.params.shape[1]))

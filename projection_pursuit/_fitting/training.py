@@ -19,6 +19,8 @@ from .warping import learn_warps
 
 #: Each sample of the rows is this many times larger than the one before.
 GROWTH = 4
+#: What an encoding pays for each warp, and for each row if it discards cells as faulty.
+WARP_PRICE, FENCE_PRICE = 0.25, 0.04
 
 
 class Trained(NamedTuple):
@@ -49,7 +51,10 @@ def train(
         enter(encoding, blocks[:first], n_rows, mapper) for encoding in encodings
     ]
     samples = [_discounted(rows) if later else rows for _, rows in entries]
-    winner, path = race([Problem(rows, loss, settings) for rows in samples])
+    winner, path = race(
+        [Problem(rows, loss, settings) for rows in samples],
+        [_price(e, samples[0].n) for e in encodings],
+    )
     encoding, span = encodings[winner], entries[winner][0]
     del entries, samples
     if settings.opt_level == "high" and settings.smoothing is None:
@@ -63,6 +68,15 @@ def train(
         rows = Rows(blocks[:size], span.groups, mapper)
         path = enlarge(path, _discounted(rows) if size < len(blocks) else rows)
     return Trained(with_margin(encoding), span, polish(path))
+
+
+def _price(encoding: Encoding, n: float) -> float:
+    """Return what an encoding must gain over the plain one, in noise variances."""
+    warps, fenced = (
+        np.count_nonzero(encoding.width),
+        np.isfinite(encoding.fence_low).any(),
+    )
+    return WARP_PRICE * warps + FENCE_PRICE * n * fenced
 
 
 def _discounted(rows: Rows) -> Rows:

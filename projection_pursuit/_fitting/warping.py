@@ -58,10 +58,7 @@ def learn_warps(
         ]
         other = replace(problem, rows=Rows(moved, span.groups, problem.rows.mapper))
         better = backfit(other, terms)
-        price = problem.dispersion(terms) * prices[changed].sum()
-        if other.score(
-            better._replace(deviance=better.deviance + price)
-        ) >= problem.score(terms):
+        if other.score(better, prices[changed].sum()) >= problem.score(terms):
             break
         encoding, problem, terms = trial, other, better
     if problem is path[-1].problem:

@@ -81,9 +81,9 @@ class Loss:
         """Estimate the noise variance, which weighs the penalty against the loss."""
         n = tally.n_rows * tally.n_outputs
         noise = self.misfit(tally.deviance, n) / max(n - tally.dof, 0.02 * n) + EXACT
-        # Near interpolation the rows hardly tell noise from signal, and the priors' slight
-        # pull toward a flat curve would decide. This leans as much the other way.
-        noise *= 1 - 0.2 * min(tally.dof / n, 1.0) ** 2
+        # As a linear model nears interpolation the rows hardly tell noise from signal,
+        # and the priors' pull toward a flat curve would decide. This leans the other way.
+        noise *= 1 - 0.6 * min((tally.dof - tally.searched_dof) / n, 1.0) ** 2
         return noise * (1 + NOISE_SURCHARGE * tally.searched_dof / n)
 
     def score(self, tally: Tally) -> float:

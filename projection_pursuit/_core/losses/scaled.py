@@ -109,6 +109,7 @@ class Quantile(ScaledLoss):
     level: float
     spread: Array = field(default_factory=lambda: np.ones((1, 1)))
     width: float = 0.2  # as a share of the spread
+    inefficiency = 1.09  # The floor adds so much to the curvature, on normal noise.
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
