@@ -45,7 +45,7 @@ def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
             mixed = root @ mixing
             modes[:n_outputs] += mixed[:n_outputs]
             modes[own] = mixed[n_outputs:]
-    modes = modes * np.sqrt(dispersion) * loss.inefficiency
+    modes = modes * np.sqrt(dispersion * loss.inefficiency)
     params = modes[n_outputs:].reshape(terms.n_terms, width, -1)
     turns = params[:, -len(terms.relevance) :]
     turns -= terms.directions[:, :, None] * (tangents[:, None] @ turns)

@@ -18,10 +18,14 @@ N_BINS, BIN_REACH = 10, 2.5
 BIN_CENTRES = (2 * np.arange(N_BINS) + 1 - N_BINS) * BIN_REACH / N_BINS
 #: Ridges of the regression directions, from the plain gradient to nearly least squares.
 RIDGES = np.array([1.0, 0.03, 1e-4])
-N_RANDOM = {False: 24, True: 400}
+N_RANDOM, N_THOROUGH = 24, 380
 N_STARTS = 3
 #: Two starts are the same if their projections correlate more than this.
 SAME = 0.9
+#: A start is followed only if it gains this share of what the best does.
+RIVAL = 0.6
+#: A thorough search is spared if a quick one removes this share of the misfit.
+CLEAR = 0.15
 
 
 class Screened(NamedTuple):
@@ -37,14 +41,18 @@ def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]
     """Yield `terms` plus one new term, for each of the best distinct candidates."""
     rng, covariance = problem.settings.rng, problem.rows.covariance
     n_columns = len(covariance)
-    random = rng.standard_normal((N_RANDOM[thorough], n_columns))
-    random[::2] *= rng.random_sample(random[::2].shape) < 3 / n_columns
-    candidates = [
-        *_from_moments(problem, terms),
-        np.eye(n_columns),
-        random * np.sqrt(terms.relevance),
-    ]
+
+    def random(count: int) -> Array:
+        drawn = rng.standard_normal((count, n_columns))
+        drawn[::2] *= rng.random_sample(drawn[::2].shape) < 3 / n_columns
+        return drawn * np.sqrt(terms.relevance)
+
+    candidates = [*_from_moments(problem, terms), np.eye(n_columns), random(N_RANDOM)]
     screened = _screen(problem, terms, np.vstack(candidates))
+    thorough &= screened.gain.max(initial=0) < CLEAR * problem.misfit(terms)
+    if thorough:
+        wider = _screen(problem, terms, random(N_THOROUGH))
+        screened = Screened(*map(np.concatenate, zip(screened, wider, strict=True)))
     # A fast wave shows only very near its direction, so close in on the leaders.
     for radius in (0.5, 0.3) if thorough else ():
         leaders = screened.directions[np.argsort(-screened.gain, kind="stable")[:12]]
@@ -52,7 +60,9 @@ def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]
         nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
         screened = _screen(problem, terms, np.vstack([leaders, nearby]))
 
-    gain = screened.gain.copy()
+    gain = np.where(
+        screened.gain > RIVAL * screened.gain.max(initial=0), screened.gain, 0
+    )
     for _ in range(N_STARTS):
         if not (gain > 0).any():
             return

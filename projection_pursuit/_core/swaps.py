@@ -11,13 +11,13 @@ from .terms import Terms
 
 
 def best_swaps(
-    problem: Problem, terms: Terms, columns: Array, forms: Array, prices: Array
+    problem: Problem, terms: Terms, columns: Array, forms: Array, price: float
 ) -> Array:
     """Choose one of `forms` (forms, columns, rows), or -1, for each of `columns`.
 
     The model has one output. A swap is judged to first order, with all parameters free to
-    follow it. The best are taken in turn, while they gain more than their `prices`, which
-    are in noise variances.
+    follow it. The best are taken in turn, while they gain more than their `price`, which
+    is in noise variances.
     """
     block, width = join(problem.rows.blocks), terms.width(True)
     tangents, dispersion = (
@@ -34,7 +34,7 @@ def best_swaps(
     absorbed = moves @ jacobian.T @ root
     gains = 2 * moves @ (at.residual / scale)[0] - np.vecdot(moves, moves)
     gains += np.vecdot(absorbed, absorbed)
-    gains -= dispersion * np.tile(prices, len(forms))
+    gains -= dispersion * price
     chosen = np.full(len(columns), -1)
     while gains[best := gains.argmax()] > 0:
         form, column = divmod(best, len(columns))

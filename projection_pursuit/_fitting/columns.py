@@ -1,6 +1,7 @@
 """From raw blocks to the columns that the core works in."""
 
 from collections.abc import Sequence
+from mmap import mmap
 
 import numpy as np
 
@@ -56,8 +57,8 @@ def check_room(n_rows: int, n_columns: int) -> None:
     # The table, a few copies of its first sample, and a few matrices of a step.
     size = n_columns * (4 * n_rows + 24 * min(n_rows, 80 * n_columns)) + 64 * width**2
     try:
-        np.empty(size, dtype=np.uint8)  # Untouched pages cost nothing.
-    except MemoryError:
+        mmap(-1, size).close()  # Untouched pages cost nothing.
+    except OSError:
         raise MemoryError(
             f"Fitting {shape} needs about {size / 1e9:.1f} GB, more than there is. "
             "Use fewer columns or levels, a sample of the rows, or projection_pursuit.dask."

@@ -46,7 +46,7 @@ def finish(
     X, errors = encoding.encode(X), None
     if loss.has_intervals:
         eta, std = stages[-1].eta(X), posterior.eta_std(stages[-1], X)
-        noise = np.sqrt(problem.dispersion(terms)) * loss.inefficiency
+        noise = np.sqrt(problem.dispersion(terms) * loss.inefficiency)
         dof_share = min(terms.searched_dof / (rows.n * len(eta)), 1.0)
         errors = learn_errors(eta, std, Y, weights, noise, dof_share)
     elif (

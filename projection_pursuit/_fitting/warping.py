@@ -1,4 +1,4 @@
-"""Let the target choose each column's warp."""
+"""Let the target choose each skewed column's warp."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,9 +16,8 @@ from .._tables.warps import other_warps
 from .columns import prepared
 
 ROUNDS = 2
-#: What a new warp must gain, in noise variances. A symmetric column is easier to read as
-#: it is, and must not be warped by chance.
-PRICE, SKEWED_PRICE = 14.0, 2.5
+#: What a new warp must gain, in noise variances.
+PRICE = 2.5
 #: Cells of the other forms that are held at once.
 MAX_CELLS = 2e7
 
@@ -31,18 +30,16 @@ def learn_warps(
     if len(terms.intercept) > 1 or not terms.n_terms or len(span.combinations):
         return encoding, path
     sample = join(blocks[: len(problem.rows.blocks)])
-    columns, origins, widths, skewed = other_warps(encoding, sample)
+    columns, origins, widths = other_warps(encoding, sample)
     if not 0 < len(origins) * len(columns) * len(sample.weights) <= MAX_CELLS:
         return encoding, path
     each = encoding.take(np.tile(columns, len(origins)))
     each = replace(each, origin=origins.ravel(), width=widths.ravel())
     forms = standardised(each, [sample]).encode(sample.X).reshape(*origins.shape, -1)
 
-    prices = np.where(skewed, SKEWED_PRICE, PRICE)
-
     for _ in range(ROUNDS):
         chosen = best_swaps(
-            problem, terms, np.searchsorted(span.columns, columns), forms, prices
+            problem, terms, np.searchsorted(span.columns, columns), forms, PRICE
         )
         if not len(changed := np.flatnonzero(chosen >= 0)):
             break
@@ -58,7 +55,7 @@ def learn_warps(
         ]
         other = replace(problem, rows=Rows(moved, span.groups, problem.rows.mapper))
         better = backfit(other, terms)
-        if other.score(better, prices[changed].sum()) >= problem.score(terms):
+        if other.score(better, PRICE * len(changed)) >= problem.score(terms):
             break
         encoding, problem, terms = trial, other, better
     if problem is path[-1].problem:

@@ -28,9 +28,13 @@ def sorted_sample(encoding: Encoding, sample: Block) -> tuple[Array, Array]:
 
 
 def other_warps(encoding: Encoding, sample: Block) -> tuple[Array, ...]:
-    """Return the graded columns, origins and widths (warps, columns), and which skew."""
-    ordered, graded = sorted_sample(encoding, sample)
-    columns = np.flatnonzero(graded)
+    """Return the skewed columns, and their possible origins and widths (warps, columns).
+
+    A symmetric column is easier to read as it is, and a warp seldom helps it.
+    """
+    columns, _, _, _ = _skewed(encoding, *sorted_sample(encoding, sample))
+    if not len(columns):
+        return columns, *np.empty((2, 0, 0))
     own = encoding.take(columns)
     moments = bare_moments(replace(own, width=0 * own.width), [sample])
     places = {"low": own.low, "high": own.high, "mean": moments.mean}
@@ -38,36 +42,38 @@ def other_warps(encoding: Encoding, sample: Block) -> tuple[Array, ...]:
         [places[name] for name, shares in CHOICES.items() for _ in shares]
     )
     widths = np.outer(np.concatenate([*CHOICES.values()]), moments.deviation)
-    skewness, _ = _skewness(
-        (ordered[columns] - own.low[:, None]) / (own.high - own.low)[:, None]
-    )
-    return columns, origins, widths, _stands_out(skewness, len(sample.weights))
-
-
-def _stands_out(skewness: Array, n_rows: int) -> Array:
-    """Mark the skewness that is large, and more than most normal samples have."""
-    return np.abs(skewness) > max(SKEWED, 1.5 * np.sqrt(6 / n_rows))
+    return columns, origins, widths
 
 
 def symmetrised(encoding: Encoding, sample: Array, eligible: Array) -> Encoding:
     """Give each skewed column the gentlest logarithm that makes it about symmetric."""
-    columns = np.flatnonzero(eligible & (encoding.high > encoding.low))
+    columns, unit, skewness, deviation = _skewed(encoding, sample, eligible)
     low, high = encoding.low[columns], encoding.high[columns]
-    unit = (sample[columns] - low[:, None]) / (high - low)[:, None]
-    skewness, deviation = _skewness(unit)
     origin, width = np.zeros((2, len(eligible)))
     origin[columns] = np.where(skewness > 0, low, high)
-    unit = np.where(skewness[:, None] > 0, unit, 1 - unit)
-    pending = np.flatnonzero(_stands_out(skewness, sample.shape[1]))
+    unit, pending = (
+        np.where(skewness[:, None] > 0, unit, 1 - unit),
+        np.arange(len(columns)),
+    )
     for share in WARP_WIDTHS:
         if not len(pending):
             break
         widths = share * deviation[pending]
         width[columns[pending]] = widths * (high - low)[pending]
-        pending = pending[
-            _skewness(np.log1p(unit[pending] / widths[:, None]))[0] > SYMMETRIC
-        ]
+        skewness, _ = _skewness(np.log1p(unit[pending] / widths[:, None]))
+        pending = pending[skewness > SYMMETRIC]
     return replace(encoding, origin=origin, width=width)
+
+
+def _skewed(encoding: Encoding, sample: Array, eligible: Array) -> tuple[Array, ...]:
+    """Return the skewed columns, their cells from 0 to 1, their skewness and deviation."""
+    columns = np.flatnonzero(eligible & (encoding.high > encoding.low))
+    low, high = encoding.low[columns, None], encoding.high[columns, None]
+    unit = (sample[columns] - low) / (high - low)
+    skewness, deviation = _skewness(unit)
+    # The skewness of a normal sample has a variance of 6 over its rows.
+    kept = np.abs(skewness) > max(SKEWED, 1.5 * np.sqrt(6 / sample.shape[1]))
+    return columns[kept], unit[kept], skewness[kept], deviation[kept]
 
 
 def _skewness(values: Array) -> tuple[Array, Array]:

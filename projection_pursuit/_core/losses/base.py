@@ -56,7 +56,7 @@ class Loss:
     link = "identity"
     #: Pseudo-observations and their variances, for a curve's slope and for its bends.
     curve_prior = (1.5, 1.0, 2.5, 0.6)
-    #: The fit's standard errors, over those that its curvature implies.
+    #: The curvature that `derivatives` gives, over the true one, on normal noise.
     inefficiency = 1.0
     #: Whether the errors of new targets resemble those of the training rows.
     has_intervals = False

@@ -29,6 +29,11 @@ def robust_spread(errors: Array, weights: Array) -> Array:
     return quantiles(sizes, counted * weights, 0.5) / 0.6745
 
 
+def _overfit(dof: float, n: float) -> float:
+    """Return how much larger the median error is on new rows than on fitted ones."""
+    return max(1 - dof / n, 0.3) ** -2
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScaledLoss(Loss):
     """A loss with the mean deviance and the noise that it had when last adapted.
@@ -57,7 +62,11 @@ class ScaledLoss(Loss):
 
         deviance, squares, curvature = rows.reduce(measure)
         reference = max(deviance, 0) / (rows.n * len(errors)) + EXACT
-        return replace(loss, reference=reference, noise=squares / curvature + EXACT)
+        return replace(
+            loss,
+            reference=reference,
+            noise=self.inefficiency * squares / curvature + EXACT,
+        )
 
     def misfit(self, deviance: float, n: float) -> float:
         """Follow the deviance's changes, from the level of the noise, but never to 0."""
@@ -98,7 +107,7 @@ class Huber(ScaledLoss):
 
     def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
         """Set the threshold that is 95% efficient on normal noise."""
-        spread = robust_spread(errors, weights) / max(1 - dof / n, 0.1)
+        spread = robust_spread(errors, weights) * _overfit(dof, n)
         return replace(self, threshold=1.345 * spread[:, None] + EXACT**0.5)
 
 
@@ -133,9 +142,11 @@ class Quantile(ScaledLoss):
     def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
         """Round the corner so as to push the fit out as far as overfitting pulls it in."""
         centred = errors - quantiles(errors, weights, 0.5)[:, None]
-        spread = robust_spread(centred, weights)[:, None] + EXACT**0.5
+        spread = (
+            robust_spread(centred, weights)[:, None] * _overfit(dof, n) + EXACT**0.5
+        )
         return replace(
-            self, spread=spread, width=0.95 * min((dof + 10) / n, 0.5) ** 0.5
+            self, spread=spread, width=0.75 * min((dof + 10) / n, 0.5) ** 0.5
         )
 
 
