@@ -68,7 +68,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         smoothing: float | str = "auto",
         opt_level: str = "high",
         stage_maxiter: int = 20,
-        eps_stage: float = 1e-2,
+        eps_stage: float = 3e-2,
         backfit_maxiter: int = 50,
         eps_backfit: float = 3e-3,
         class_weight: Mapping[Any, float] | str | None = None,

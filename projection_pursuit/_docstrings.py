@@ -22,7 +22,7 @@ _PARTS = {
         earlier curves only, or nothing.
     stage_maxiter : int, default=20
         Most steps in the search for one new term.
-    eps_stage : float, default=0.01
+    eps_stage : float, default=0.03
         That search ends when a step removes less than this share of the loss.
     backfit_maxiter : int, default=50
         Most sweeps in the last backfitting. Each new term gets up to four before it.

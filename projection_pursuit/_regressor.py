@@ -73,7 +73,7 @@ class ProjectionPursuitRegressor(
         smoothing: float | str = "auto",
         opt_level: str = "high",
         stage_maxiter: int = 20,
-        eps_stage: float = 1e-2,
+        eps_stage: float = 3e-2,
         backfit_maxiter: int = 50,
         eps_backfit: float = 3e-3,
         out_dim_weights: str | ArrayLike = "inverse-variance",
@@ -126,6 +126,8 @@ class ProjectionPursuitRegressor(
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:
         target = check_target(self, y, multi_output=self.loss != "poisson")
+        if target.dtype.kind in "biuf":
+            return np.asarray(target, dtype=float)
         return check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
 
     def _weigh(self, target: Array, weights: Array) -> Array:

@@ -23,7 +23,7 @@ N_STARTS = 3
 #: Two starts are the same if their projections correlate more than this.
 SAME = 0.9
 #: A start is followed only if it gains this share of what the best does.
-RIVAL = 0.6
+RIVAL = 0.7
 #: A thorough search is spared if a quick one removes this share of the misfit.
 CLEAR = 0.15
 

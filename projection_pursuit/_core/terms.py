@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
+from .jit import kernel
 from .kernels import evaluate_curves
 from .rows import Rows
 from .smoothers import Smoother
@@ -93,11 +94,24 @@ class Terms(NamedTuple):
     @property
     def searched_dof(self) -> float:
         """The part of `dof` that a linear model would not have spent."""
-        size, n_outputs = self.smoother.size, len(self.intercept)
-        squares = self.params[:n_outputs, :size] ** 2
-        straight = squares[:, 0] / (squares.sum(axis=1) + 1e-300)
-        linear = straight @ self.freedom[:n_outputs, size:].sum(axis=1)
-        return float(self.freedom.sum() - linear)
+        return _searched_dof(
+            self.params, self.freedom, self.smoother.size, len(self.intercept)
+        )
+
+
+@kernel
+def _searched_dof(params: Array, freedom: Array, size: int, n_outputs: int) -> float:
+    """Sum the freedom, less that of a straight term's direction for each output."""
+    total = 0.0
+    for j in range(len(params)):
+        squares = 1e-300
+        for k in range(size):
+            squares += params[j, k] ** 2
+            total += freedom[j, k]
+        straight = params[j, 0] ** 2 / squares if j < n_outputs else 0.0
+        for k in range(size, params.shape[1]):
+            total += (1 - straight) * freedom[j, k]
+    return total
 
 
 def cover(rows: Rows, directions: Array, smoother: Smoother) -> Array:

@@ -104,5 +104,7 @@ class SquaredError(Loss):
         """Expand the loss of targets Y around eta (outputs, rows)."""
         error = Y - eta
         residual = error * weights
-        curvature = weights[None].repeat(len(Y), axis=0)
+        curvature = (
+            weights[None] if len(Y) == 1 else weights[None].repeat(len(Y), axis=0)
+        )
         return Derivatives(float(np.vdot(error, residual)), residual, curvature)

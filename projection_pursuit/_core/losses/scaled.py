@@ -12,8 +12,8 @@ from ..arrays import Array
 from ..rows import Block, Rows, Sums
 from .base import EXACT, Derivatives, Loss
 
-#: Errors count in the score up to this many deviations of the noise. Every row is the
-#: outermost along some direction, so a term could otherwise pay by fitting one wild row.
+#: A row counts in the score up to about this many deviations of the noise. Every row is
+#: the outermost along some direction, so a term could otherwise pay by fitting a wild one.
 WILD_ERROR = 5.0
 
 
@@ -87,7 +87,7 @@ class Huber(ScaledLoss):
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
-        error, wild = Y - eta, WILD_ERROR / 1.345 * self.threshold
+        error, wild = Y - eta, 3 * WILD_ERROR / 1.345 * self.threshold
         size = np.abs(error)
         inner, outer = np.minimum(size, self.threshold), np.maximum(size, wild)
         # This curvature bounds the loss from above, where the true one is not positive.
@@ -118,7 +118,7 @@ class Quantile(ScaledLoss):
     level: float
     spread: Array = field(default_factory=lambda: np.ones((1, 1)))
     width: float = 0.2  # as a share of the spread
-    inefficiency = 1.09  # The floor adds so much to the curvature, on normal noise.
+    inefficiency = 1.2  # The floor, and the fit's pull on the rows near it, add to it.
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
