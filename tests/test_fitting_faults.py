@@ -32,7 +32,7 @@ def base():
 
 @pytest.fixture(scope="module")
 def large():
-    return simulate(n=40_000)
+    return simulate(n=60_000)
 
 
 @given(arrays(float, 8, elements=st.integers(-9, 9)))

@@ -14,7 +14,7 @@ from .arrays import Array
 BLOCK_ROWS, SMALL_BLOCKS = 1000, 8
 #: Rows in each later block. These seldom need a Jacobian, and threads share the
 #: interpreter better between longer calls.
-LARGE_BLOCK_ROWS = 4000
+LARGE_BLOCK_ROWS = 8000
 #: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
 TASK_BLOCKS = 3
 
@@ -98,11 +98,9 @@ class Rows:
             blocks = map(_widened, self.blocks[start : start + TASK_BLOCKS])
             return reduce(combine, map(measure, blocks))
 
-        if len(self.blocks) <= TASK_BLOCKS:
-            return task(0)
-        return reduce(
-            combine, self.mapper(task, range(0, len(self.blocks), TASK_BLOCKS))
-        )
+        # Threads only get in each other's way on small blocks.
+        mapper = self.mapper if len(self.blocks) > SMALL_BLOCKS + TASK_BLOCKS else map
+        return reduce(combine, mapper(task, range(0, len(self.blocks), TASK_BLOCKS)))
 
     @cached_property
     def sample(self) -> Block:
