@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit._fitting.columns import check_room
 from projection_pursuit.datasets import make_hwang
 
 BASE = simulate()
@@ -194,6 +195,31 @@ def test_output_weights_decide_who_gets_the_only_term(weights, favoured):
     Y = BASE.X[:, :2] * [1, 100]
     model = fit(BASE.X, Y, r=1, out_dim_weights=weights)
     assert r2_score(Y[:, favoured], model.predict(BASE.X)[:, favoured]) > 0.999
+
+
+def test_hundreds_of_outputs():
+    rng = np.random.default_rng(0)
+    mixing = rng.normal(size=(2, 200)) * 10.0 ** rng.integers(-3, 3, 200)
+    Y, Y_new = (
+        np.column_stack([np.sin(2 * X[:, 0]), X[:, 1] + X[:, 2]]) @ mixing
+        for X in (BASE.X, BASE.X_new)
+    )
+    noise = 0.3 * Y.std(axis=0)
+    model = fit(BASE.X, Y + rng.normal(0, noise, Y.shape))
+    assert model.n_terms_ == 2
+    assert model.score(BASE.X_new, Y_new) > 0.997
+    low, high = np.moveaxis(model.predict_interval(BASE.X_new), -1, 0)
+    Y_new += rng.normal(0, noise, Y_new.shape)
+    assert np.mean((low < Y_new) & (Y_new < high)) == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_job_past_the_limits_is_refused():
+    with pytest.raises(ValueError, match="2,001 outputs"):
+        fit(BASE.X[:5], np.ones((5, 2001)))
+    with pytest.raises(ValueError, match="at most 10,000"):
+        check_room(10_001, 10_001, 1)
+    with pytest.raises(MemoryError, match=r"GB.*projection_pursuit\.dask"):
+        check_room(10**12, 1000, 1)
 
 
 def test_an_output_of_no_weight_is_still_predicted():

@@ -98,7 +98,6 @@ class Smoother:
 class Spline(Smoother):
     """B-splines on a uniform grid."""
 
-    reach = 3.3
     max_segments = 100
 
     def __init__(self, degree: int, n_segments: int) -> None:
@@ -111,6 +110,8 @@ class Spline(Smoother):
                     for i in range(degree - a + 1)
                 ) * (comb(degree, b) / factorial(degree))
         super().__init__(local_basis, n_segments)
+        # Or finer knots would be spent on a kink that aims at the rows beyond the grid.
+        self.reach = 3.3 * (n_segments / 10) ** 0.45
 
     def finer(self) -> Smoother | None:
         """Return the spline with twice the segments, up to a limit."""

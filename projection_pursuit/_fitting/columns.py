@@ -10,9 +10,9 @@ from .._core.rows import Block, Mapper, Rows
 from .._core.span import Span, find_span
 from .._tables.encoding import LEVEL, Encoding
 
-#: The most rows and encoded columns that a table may have at once. Time grows with the
-#: cube of the smaller number.
-MAX_WIDTH = 10_000
+#: The most rows and encoded columns that a table may have at once, and the most outputs.
+#: Time grows with the cube of each.
+MAX_WIDTH, MAX_OUTPUTS = 10_000, 2000
 
 
 def prepared(encoding: Encoding, span: Span, block: Block) -> Block:
@@ -43,12 +43,16 @@ def _priors(encoding: Encoding) -> tuple[Array, Array]:
     return sizes, np.where(is_level, -1 - encoding.source, np.arange(len(sizes)))
 
 
-def check_room(n_rows: int, n_columns: int) -> None:
+def check_room(n_rows: int, n_columns: int, n_outputs: int) -> None:
     """Refuse, before the work begins, an encoded table that is too large to fit."""
     shape, width = (
         f"{n_rows:,} rows and {n_columns:,} encoded columns",
         min(n_rows, n_columns),
     )
+    if n_outputs > MAX_OUTPUTS:
+        raise ValueError(
+            f"y has {n_outputs:,} outputs, but may have {MAX_OUTPUTS:,}. Use PCA on y."
+        )
     if width > MAX_WIDTH:
         raise ValueError(
             f"X has {shape}, but one of the two must be at most {MAX_WIDTH:,}. Select "

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.losses import Loss
+from .._core.outputs import narrowed, widened
 from .._core.problem import Problem, Settings
 from .._core.rows import Block, Mapper, Rows, compact
 from .._core.span import Span
@@ -44,15 +45,16 @@ def train(
     """
     n_rows = sum(len(block.weights) for block in blocks)
     plain = plain_encoding(blocks, np.array([len(c or ()) for c in categories]), mapper)
-    check_room(n_rows, len(plain.source))
+    check_room(n_rows, len(plain.source), len(blocks[0].Y))
     first, *later = _sample_sizes(blocks, len(plain.source), settings)
     encodings = list(candidate_encodings(plain, blocks, mapper))
     entries = [
         enter(encoding, blocks[:first], n_rows, mapper) for encoding in encodings
     ]
     samples = [_discounted(rows) if later else rows for _, rows in entries]
+    searched = narrowed(loss, blocks[0], settings.r)
     winner, path = race(
-        [Problem(rows, loss, settings) for rows in samples],
+        [Problem(rows, searched, settings) for rows in samples],
         [_price(e, samples[0].n) for e in encodings],
     )
     encoding, span = encodings[winner], entries[winner][0]
@@ -67,7 +69,7 @@ def train(
         list(mapper(store, range(done, size)))
         rows = Rows(blocks[:size], span.groups, mapper)
         path = enlarge(path, _discounted(rows) if size < len(blocks) else rows)
-    return Trained(with_margin(encoding), span, polish(path))
+    return Trained(with_margin(encoding), span, widened(polish(path), loss))
 
 
 def _price(encoding: Encoding, n: float) -> float:
