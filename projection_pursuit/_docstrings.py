@@ -23,7 +23,8 @@ _PARTS = {
     stage_maxiter : int, default=20
         Most steps in the search for one new term.
     eps_stage : float, default=0.03
-        That search ends when a step removes less than this share of the loss.
+        That search ends when a step removes less than this share of the loss. Beyond 500
+        rows the share falls with their square root.
     backfit_maxiter : int, default=50
         Most sweeps in the last backfitting. Each new term gets up to four before it.
     eps_backfit : float, default=0.003

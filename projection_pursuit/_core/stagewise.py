@@ -22,7 +22,7 @@ from .terms import Terms
 MAX_TERMS = 24
 #: To be worth reading, a term must remove this share of the score, and that of so many
 #: rows besides.
-LEAST_GAIN, LEAST_ROWS = 0.004, 3.0
+LEAST_GAIN, LEAST_ROWS = 0.003, 3.5
 #: Beyond this many rows, terms are sought only while the last sample gave a new one.
 SEARCH_ROWS = 40_000
 SCOUTING_STEPS, MAX_RESCALINGS = 2, 6
@@ -105,7 +105,11 @@ def find_term(problem: Problem, terms: Terms, *, thorough: bool) -> Terms | None
     """Scout from several starts, and follow the best to its minimum."""
     settings, active = problem.settings, slice(terms.n_terms, terms.n_terms + 1)
 
-    whole = problem
+    # On many rows, a small share of the loss is well beyond chance.
+    whole, tolerance = (
+        problem,
+        settings.eps_stage * min(sqrt(500 / problem.rows.n), 1.0),
+    )
     if problem.digest:
         problem = replace(problem, rows=problem.digest, digest=None)
         terms = problem.measured(terms)
@@ -113,7 +117,7 @@ def find_term(problem: Problem, terms: Terms, *, thorough: bool) -> Terms | None
     def descend(terms: Terms, max_iter: int) -> Terms:
         for _ in range(max_iter):
             terms, gain = step(problem, terms, active)
-            if gain < settings.eps_stage:
+            if gain < tolerance:
                 break
         return terms
 
