@@ -11,7 +11,8 @@ from .arrays import Array
 from .backfit import backfit
 from .losses import Derivatives, Loss, SquaredError
 from .rows import Block, Rows
-from .stagewise import MAX_TERMS, Stage
+from .sizing import MAX_TERMS
+from .stagewise import Stage
 from .terms import Terms
 
 

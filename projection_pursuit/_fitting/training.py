@@ -7,10 +7,11 @@ import numpy as np
 
 from .._core.losses import Loss
 from .._core.outputs import narrowed, widened
+from .._core.paths import enlarge, race
 from .._core.problem import Problem, Settings
 from .._core.rows import Block, Mapper, Rows, compact
 from .._core.span import Span
-from .._core.stagewise import Stage, enlarge, polish, race
+from .._core.stagewise import Stage, polish
 from .._tables.candidates import candidate_encodings, plain_encoding
 from .._tables.encoding import Encoding
 from .._tables.reading import Categories

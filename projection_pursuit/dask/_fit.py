@@ -14,9 +14,10 @@ from sklearn.utils import check_consistent_length, check_random_state
 
 from .._base import BaseProjectionPursuit
 from .._core.arrays import Array
+from .._core.paths import enlarge
 from .._core.rows import LARGE_BLOCK_ROWS, Block, by_column
 from .._core.span import Span
-from .._core.stagewise import enlarge, polish
+from .._core.stagewise import polish
 from .._fitting.columns import prepared
 from .._fitting.targets import TargetScale
 from .._fitting.training import GROWTH, Trained
