@@ -128,7 +128,14 @@ class ProjectionPursuitRegressor(
         target = check_target(self, y, multi_output=self.loss != "poisson")
         if target.dtype.kind in "biuf":
             return np.asarray(target, dtype=float)
-        return check_array(target, ensure_2d=False, dtype=np.float64, input_name="y")
+        try:
+            numbers = target.astype(float)
+        except ValueError as error:
+            raise ValueError(
+                f"y must hold numbers ({error}). For labels, use "
+                "ProjectionPursuitClassifier."
+            ) from error
+        return check_array(numbers, ensure_2d=False, input_name="y")
 
     def _weigh(self, target: Array, weights: Array) -> Array:
         if self.loss == "poisson" and (least := target[weights > 0].min()) < 0:

@@ -45,10 +45,16 @@ def check_target(estimator: Any, y: Any, *, multi_output: bool = False) -> Array
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    if hasattr(y, "iloc"):
+        y = y.to_numpy()  # check_array would turn nullable labels into floats.
     try:
         target = check_array(y, ensure_2d=False, dtype=None, input_name="y")
     except TypeError as error:
         raise ValueError(f"y must be dense, with no value missing: {error}") from error
+    if target.dtype.kind in "mM":
+        raise ValueError(
+            "y has dates or times. Convert it to numbers, such as days, or to text."
+        )
     return target if multi_output else column_or_1d(target, warn=True)
 
 
@@ -56,11 +62,18 @@ def check_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
     """Return the sorted classes, and each row's index among them."""
     target = check_target(estimator, y)
     try:
+        if isinstance(y, list | tuple) and target.dtype.kind == "U":
+            sorted(y)  # NumPy has made text of any NaN or number among the labels.
         classes, labels = np.unique(target, return_inverse=True)
     except TypeError as error:
         raise ValueError(
             "y must hold labels of one type, with none missing."
         ) from error
+    if classes.dtype == object and not isinstance(classes[0], str):
+        raise ValueError(
+            f"Unknown label type: y has objects such as {classes[0]!r}. Convert it, as "
+            "with y.astype(str), y.astype(int) or y.astype(bool)."
+        )
     check_classification_targets(target)
     return classes, labels
 
