@@ -240,7 +240,11 @@ def test_a_category_of_weight_zero_was_never_seen(model):
         ([f"{i},5" for i in range(400)], "numbers as text"),
         (["3.2", "4"] * 200, "numbers as text"),
         (["n/a", *map(str, range(399))], "numbers as text"),
+        (["\u22123.2", "4"] * 200, "numbers as text"),
+        (["1\u00a0200,5", "2\u202f400", "3\u2019100", "4"] * 100, "numbers as text"),
         (["2024-03-01", "2024-03-02"] * 200, "dates as text"),
+        (["1 March 2024", "02-Mar-24", "Mar 3, 2024", "4 MAR 24"] * 100, "dates as"),
+        (["9:30", "14:05:59", "2:15 PM", "0:00"] * 100, "times as text"),
         (pd.date_range("2024", periods=400), "dates or times"),
         (pd.date_range("2024", periods=400).date, "dates"),
         (["a", 1] * 200, "both text and numbers"),
@@ -279,3 +283,8 @@ def test_bad_categorical_features(chosen):
 def test_text_in_an_array_is_named():
     with pytest.raises(ValueError, match="text in column 1"):
         fit(FRAME.to_numpy(), y)
+
+
+def test_a_lazy_frame_is_refused_with_the_remedy():
+    with pytest.raises(TypeError, match=r"lazy frame\. Collect it"):
+        fit(pl.LazyFrame({"load": y}), y)

@@ -25,8 +25,19 @@ Categories = tuple[tuple[Category, ...] | None, ...]
 
 #: The most categories that a column lists.
 MAX_LISTED = 1000
-_NUMBER = re.compile(r"[\s$€£+\-(]*[\d.,' ]*\d\.?([eE][+-]?\d+)?[\s$€£%)]*")
-_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4})([T ].*)?")
+_NUMBER = re.compile(
+    r"[\s$€£+\-\u2212(]*[\d.,'\u2019\s]*\d\.?([eE][+\-\u2212]?\d+)?[\s$€£%)]*"
+)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE_FORMS = (
+    r"\d{4}[-/]\d\d?[-/]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d{2,4}",
+    rf"\d\d?[- ]{_MONTH}[- ]\d{{2,4}}",
+    rf"{_MONTH} \d\d?,? \d{{4}}",
+)
+_DATE = re.compile(rf"\s*({'|'.join(_DATE_FORMS)})([T ].*)?", re.IGNORECASE)
+_TIME = re.compile(r"\s*\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?", re.IGNORECASE)
+_DISGUISES = {"dates": _DATE, "times": _TIME, "numbers": _NUMBER}
 
 
 class Table:
@@ -41,6 +52,10 @@ class Table:
         frame = (
             None if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
         )
+        if isinstance(frame, nw.LazyFrame):
+            raise TypeError(
+                "X is a lazy frame. Collect it, or for Dask use projection_pursuit.dask."
+            )
         self.frame = frame if isinstance(frame, nw.DataFrame) else None
         if self.frame is not None:
             self.native = X
@@ -120,7 +135,7 @@ class Table:
             texts = [cell for cell in counts if isinstance(cell, str)]
             if not texts:
                 return None
-            for pattern, what in (_DATE, "dates"), (_NUMBER, "numbers"):
+            for what, pattern in _DISGUISES.items():
                 found = [text for text in texts if pattern.fullmatch(text)]
                 # A few stray words, such as "n/a", do not make a measurement a category.
                 if len(found) == len(texts) or len(found) > max(len(texts) / 2, 10):
