@@ -239,7 +239,8 @@ def test_a_category_of_weight_zero_was_never_seen(model):
     [
         ([f"{i},5" for i in range(400)], "numbers as text"),
         (["3.2", "4"] * 200, "numbers as text"),
-        (["n/a", *map(str, range(399))], "numbers as text"),
+        (["n/a", *map(str, range(399))], "numbers as text .'0' beside 'n/a'"),
+        (["3.2-", "4"] * 200, "numbers as text"),
         (["\u22123.2", "4"] * 200, "numbers as text"),
         (["1\u00a0200,5", "2\u202f400", "3\u2019100", "4"] * 100, "numbers as text"),
         (["2024-03-01", "2024-03-02"] * 200, "dates as text"),

@@ -26,7 +26,7 @@ Categories = tuple[tuple[Category, ...] | None, ...]
 #: The most categories that a column lists.
 MAX_LISTED = 1000
 _NUMBER = re.compile(
-    r"[\s$€£+\-\u2212(]*[\d.,'\u2019\s]*\d\.?([eE][+\-\u2212]?\d+)?[\s$€£%)]*"
+    r"[\s$€£+\-\u2212(]*[\d.,'\u2019\s]*\d\.?([eE][+\-\u2212]?\d+)?[\s$€£%)\-]*"
 )
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_FORMS = (
@@ -142,7 +142,9 @@ class Table:
                     remedy = (
                         "Convert it to numbers or, for labels, to a categorical dtype"
                     )
-                    raise self._refusal(k, f"{what} as text ({found[0]!r})", remedy)
+                    strays = [text for text in texts if not pattern.fullmatch(text)]
+                    shown = " beside ".join(map(repr, found[:1] + strays[:1]))
+                    raise self._refusal(k, f"{what} as text ({shown})", remedy)
         return self._listed(k, counts)
 
     def _listed(self, k: int, counts: Counter[Category]) -> tuple[Category, ...]:
