@@ -35,9 +35,12 @@ def load(parser, args):
     if args.target not in frame.select_dtypes("number"):
         parser.error(f"--target must name a numeric column; the file has {list(frame)}")
     frame = frame.dropna(subset=args.target)
-    return tables.numeric(frame.drop(columns=args.target)), frame[
-        args.target
-    ].to_numpy()
+    y = frame.pop(args.target).to_numpy()
+    try:  # Numbers or dates held as text would silently become a column for each value.
+        ProjectionPursuitRegressor(r=1).fit(frame, y)
+    except ValueError as error:
+        parser.error(str(error))
+    return tables.numeric(frame), y
 
 
 def main():
