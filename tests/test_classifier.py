@@ -100,6 +100,18 @@ def test_a_class_with_one_row():
     assert model.score(IRIS[0], labels) > 0.95
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_tiny_classes_of_wild_rows_do_not_spoil_the_rest(seed):
+    blobs, labels = make_blobs(1200, 5, centers=5, cluster_std=3, random_state=seed)
+    odd = np.random.default_rng(seed).normal(0, [[60], [3], [40]], (3, 5))
+    model = fit(np.vstack([blobs[:200], odd]), np.append(labels[:200], [5, 5, 6]))
+    clean = fit(blobs[:200], labels[:200]).predict_log_proba(blobs[200:])
+    truth = np.arange(1000), labels[200:]
+    assert (
+        model.predict_log_proba(blobs[200:])[truth].mean() > clean[truth].mean() - 0.15
+    )
+
+
 @pytest.mark.parametrize("labels", [["ok", "worn"], [False, True], [-1, 1], [3, 7]])
 def test_labels_come_back_as_given(labels):
     labels = np.array(labels)

@@ -138,6 +138,11 @@ def test_an_unshrunk_polynomial_is_least_squares(degree):
     assert_allclose(model.predict(x[:, None]), expected, atol=1e-4)
 
 
+def test_unshrunk_splines_take_no_more_knots_than_pay():
+    X, y, X_new, y_new, _ = simulate(n=300, noise=0.1)
+    assert fit(X, y, r=2, smoothing=0).score(X_new, y_new) > 0.9
+
+
 @pytest.mark.parametrize("degree", [1, 2, 5])
 def test_splines_of_other_degrees(degree):
     assert fit(BASE.X, BASE.y, degree=degree).score(BASE.X_new, BASE.y_new) > 0.98

@@ -1,5 +1,6 @@
 """Backfitting: revisit the terms until they settle."""
 
+from dataclasses import replace
 from math import inf, sqrt
 
 from .glide import glide
@@ -55,9 +56,15 @@ def backfit(
 
 def sharpen(problem: Problem, terms: Terms) -> Terms:
     """Give the curves more knots for as long as one of them needs them."""
-    while (finer := terms.smoother.finer()) and problem.score(
-        terms
-    ) < terms.sharpen_below:
+    # Knots must pay for their freedom even where terms need not, or none would be spared.
+    problem = (
+        replace(problem, settings=replace(problem.settings, r=None))
+        if problem.settings.literal
+        else problem
+    )
+    while problem.score(terms) < terms.sharpen_below and (
+        finer := terms.smoother.finer()
+    ):
         size = terms.smoother.size
         if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
             break

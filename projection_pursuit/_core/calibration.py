@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import logit
 
 from .arrays import Array
 from .losses import Loss
@@ -18,6 +19,8 @@ from .rows import Block
 #: How far leaving out a row moves its logit, over what the posterior says, for a linear
 #: model and for one that is all search.
 REACH = (0.6, 0.95)
+#: The most that leaving out a row can put its class behind, as a logit.
+FURTHEST = 6.0
 #: The prior precision of the logarithm of the scale, and that of each shift.
 SCALE_PRECISION, SHIFT_PRECISION = 20.0, 0.05
 
@@ -39,6 +42,9 @@ def calibrate(
     variance = posterior.contrast_variance(model, X, contrasts) * np.minimum(weights, 1)
     leverage = np.minimum(variance * doubt * (1 - doubt), 0.8)
     retreat = np.interp(searched, (0, 1), REACH) * variance * doubt / (1 - leverage)
+    # One step is no guide far out. A left-out row can lose its lead, and little more.
+    lead = -logit(doubt.clip(1e-300, 0.5))
+    retreat = np.minimum(retreat, lead + FURTHEST)
     left_out = eta - retreat * (contrasts if len(eta) == 1 else contrasts > 0)
     precisions = np.append(SCALE_PRECISION, np.full(len(eta), SHIFT_PRECISION))
 

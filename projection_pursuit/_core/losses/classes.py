@@ -31,6 +31,8 @@ class Softmax(Loss):
         residual = -curvature
         residual[truth] += weights
         curvature += LEAST_CURVATURE * weights
+        # A row that is all but ruled out pulls hard, and must not ask for an endless step.
+        curvature[truth] += weights * np.maximum(0.02 - 20 * p[truth], 0)
         p *= np.sqrt(weights)
         deviance = 2 * float(weights @ (np.log(total) - true_logits))
         return Derivatives(deviance, residual, curvature, p)
