@@ -47,9 +47,12 @@ def test_text_and_flags_are_used_under_their_own_names(model):
     assert model.feature_importances_[3] < 1e-3
 
 
-def test_the_doubt_about_a_level_is_that_of_its_mean(model):
+def test_the_doubt_about_a_level_is_that_of_its_mean():
+    signal = FRAME["colour"].map(EFFECTS) + FRAME["load"]
+    noise = np.random.default_rng(5).normal(0, 0.3, 400)
+    model = fit(FRAME[["colour", "load"]], signal + noise, r=1)
     std = model._fitted.posterior.direction_std(model._model)
-    assert (std[:, 1:5] < 0.05).all()
+    assert_allclose(std, 0.3 / 400**0.5 / signal.std(), rtol=0.5)
 
 
 def test_importance_is_the_variance_of_an_additive_effect():

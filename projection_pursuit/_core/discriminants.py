@@ -16,7 +16,7 @@ from .terms import Terms
 #: Added to the variance within classes, so that separable ones start at finite logits.
 LEAST_WITHIN = 0.1
 #: The first prior is this much tighter than a lone term's, for each column.
-TIGHTNESS = 3.0
+TIGHTNESS = 5.0
 
 
 def discriminant_terms(problem: Problem, terms: Terms) -> Iterator[Terms]:
@@ -27,6 +27,8 @@ def discriminant_terms(problem: Problem, terms: Terms) -> Iterator[Terms]:
     sums, sizes = problem.reduce(
         terms, lambda block, at: (block.X @ at.residual.T, at.curvature.sum(axis=1))
     )
+    # Or a class of one odd row would claim a discriminant, at huge logits.
+    sizes = np.maximum(sizes, 4.0)
     ridged = values + len(values) / rows.n
     whiten, n_free = vectors / np.sqrt(ridged), np.sum(values / ridged)
     axes, roots, _ = np.linalg.svd(whiten.T @ sums / sizes**0.5, full_matrices=False)

@@ -9,10 +9,12 @@ from .penalties import learn_penalties
 from .problem import Problem
 from .terms import Terms
 
-MAX_TRIES = 6
+MAX_TRIES = 10
 LEAST_DAMPING = 0.1
 #: Curves and loadings are closer to linear than directions, and need less damping.
 CURVE_DAMPING = 0.2
+#: The least curvature of one of several intercepts, in rows.
+LEAST_INTERCEPT = 0.01
 
 
 def step(
@@ -100,6 +102,9 @@ def _add_penalties(
             else:
                 for b in range(split, first + width):
                     matrix[a, b] *= 1 + damping
+    for a in range(n_outputs):
+        # A class that is told apart from all others leaves its intercept no curvature.
+        matrix[a, a] += (1 + 30 * damping) * LEAST_INTERCEPT * (n_outputs > 1)
     for a in range(len(matrix)):
         matrix[a, a] = matrix[a, a] * (1 + jitter) + 1e-7 * jitter
 
