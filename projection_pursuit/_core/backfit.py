@@ -20,6 +20,8 @@ GROUP_SIZE = 60
 SATURATED = 0.75
 #: The sweeps still to come are trusted to gain this many times what the last one did.
 HOPE = 3.0
+#: Sweeps without a better score, after which the penalties are only wandering.
+PATIENCE = 6
 
 
 def backfit(
@@ -35,7 +37,7 @@ def backfit(
     """
     smoother, history = smoother or terms.smoother, terms.history
     best, best_score, score, progress = terms, inf, problem.score(terms), inf
-    n_rows = problem.rows.n_rows
+    n_rows, best_count = problem.rows.n_rows, 0
     record = history[-1].best_score if history and history[-1].n_rows == n_rows else inf
     for count in range(max_sweeps):
         if count % QUICK_SWEEPS == 0:
@@ -44,11 +46,14 @@ def backfit(
         last, score = score, problem.score(terms)
         progress = max(gain, abs(1 - score / last) / 3)
         if score < best_score:
-            best, best_score = terms, score
+            best, best_score, best_count = terms, score, count
         record = min(record, score)
         history += (Sweep(terms.n_terms, n_rows, record),)
         problem.settings.report(history[-1])
         hopeless = score * (1 - HOPE * progress) > goal
+        if count - best_count >= PATIENCE:
+            progress = 0.0
+            break
         if hopeless or progress < problem.settings.eps_backfit:
             break
     return best._replace(history=history, progress=progress)

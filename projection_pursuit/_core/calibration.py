@@ -20,7 +20,7 @@ from .rows import Block
 #: model and for one that is all search.
 REACH = (0.6, 0.95)
 #: The most that leaving out a row can put its class behind, as a logit.
-FURTHEST = 6.0
+FURTHEST = 15.0
 #: The prior precision of the logarithm of the scale, and that of each shift.
 SCALE_PRECISION, SHIFT_PRECISION = 20.0, 0.05
 
@@ -40,7 +40,7 @@ def calibrate(
     doubt = np.abs(residual).max(axis=0)  # One less the probability of the true class.
     contrasts = residual / (doubt + 1e-300)
     variance = posterior.contrast_variance(model, X, contrasts) * np.minimum(weights, 1)
-    leverage = np.minimum(variance * doubt * (1 - doubt), 0.8)
+    leverage = np.minimum(variance * doubt * (1 - doubt), 0.88)
     retreat = np.interp(searched, (0, 1), REACH) * variance * doubt / (1 - leverage)
     # One step is no guide far out. A left-out row can lose its lead, and little more.
     lead = -logit(doubt.clip(1e-300, 0.5))

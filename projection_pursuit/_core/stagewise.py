@@ -90,8 +90,10 @@ def polish(path: list[Stage]) -> list[Stage]:
 
 def prune(path: list[Stage]) -> list[Stage]:
     """Drop the weakest term for as long as the others can take over its work."""
-    most_linear = len(path[0].terms.intercept)  # One logit alone cannot pay for itself.
-    while len(path) > 1 + most_linear:
+    problem, terms = path[0]
+    # No logit pays by itself, so the terms that a linear classifier needs all stay.
+    fewest = len(terms.intercept) - 1 if problem.loss.link == "softmax" else 1
+    while len(path) > 1 + fewest:
         problem, terms = path[-1]
         Z = terms.directions @ problem.rows.sample.X
         kept = np.arange(terms.n_terms) != terms.curves_at(Z)[0].var(axis=1).argmin()

@@ -59,11 +59,8 @@ class Softmax(Loss):
         enough to its boundary to suffer. At the full price it would be left unfinished.
         """
         doubt = (tally.deviance / (tally.deviance + tally.dof)) ** 2
-        spent = (
-            doubt * (tally.dof - tally.searched_dof)
-            + tally.searched_dof
-            + tally.surcharge()
-        )
+        spent = tally.searched_dof + tally.surcharge()
+        spent += doubt * (tally.dof - tally.searched_dof)
         return (tally.deviance + 2 * spent) / tally.n_rows + 1e-12
 
 
