@@ -34,7 +34,12 @@ def compare(runners, n, p, repeats):
 
 def three_terms(choose):
     """Fit at r=3, beside R's ppr."""
-    ours = peers.timed(ProjectionPursuitRegressor(r=3, random_state=0))
+    model = ProjectionPursuitRegressor(r=3, random_state=0)
+
+    def ours(X, y, X_new):
+        model.fit(X[:30, :2], y[:30])  # The same warm-up that R has in its process.
+        return peers.timed(model)(X, y, X_new)
+
     runners = choose({"ours": ours, "R ppr": peers.r_ppr()})
     sizes = [(500, 12, 31), (10_000, 20, 5), (100_000, 20, 1), (20_000, 100, 1)]
     rows = {f"{n:,} x {p}": compare(runners, n, p, repeats) for n, p, repeats in sizes}

@@ -133,6 +133,8 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         return Logistic() if len(self.classes_) == 2 else Softmax(len(self.classes_))
 
     def _weigh(self, target: Array, weights: Array) -> Array:
+        if self.class_weight is None:
+            return weights
         totals = np.bincount(target, weights, len(self.classes_))
         return weights * self._class_weights(totals)[target]
 

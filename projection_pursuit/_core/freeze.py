@@ -28,11 +28,8 @@ class Frozen:
             )
             values, slopes = terms.curves_at(Z)
             basis = smoother.sum_basis(Z, terms.grids, weights)
-            return (
-                basis,
-                np.vecdot(values * weights, values),
-                (slopes * weights) @ slopes.T,
-            )
+            squares = np.dot(values * values, block.weights)
+            return basis, squares, np.dot(slopes * weights, slopes.T)
 
         means = (total / rows.n for total in rows.reduce(measure))
         self.basis_means, square, self.slope_products = means

@@ -1,4 +1,7 @@
-"""Training rows, which the fit reads only through sums over blocks."""
+"""Training rows, which the fit reads only through sums over blocks.
+
+Those sums use `np.dot`, because `@` keeps other threads waiting when its result is small.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
@@ -113,7 +116,7 @@ class Rows:
 
         def measure(block: Block) -> Sums:
             rooted = block.X * np.sqrt(block.weights)
-            return block.X @ block.weights, rooted @ rooted.T
+            return np.dot(block.X, block.weights), np.dot(rooted, rooted.T)
 
         mean, square = (total / self.n for total in self.reduce(measure))
         return square - np.outer(mean, mean)

@@ -39,11 +39,14 @@ class Expansion:
         along = np.dot(terms.loadings[active], self.residual)
         by_term[:, :size] = smoother.sum_basis(Z, terms.grids[active], along)
         if n_outputs > 1:
-            by_term[:, size : size + n_outputs] = self.values[active] @ self.residual.T
+            by_term[:, size : size + n_outputs] = np.dot(
+                self.values[active], self.residual.T
+            )
         if self.width > size + n_outputs:
             along *= self.slopes[active]
-            stretch = np.vecdot(along, Z)[:, None] * self.tangents[active]
-            by_term[:, size + n_outputs :] = along @ self.X.T - stretch
+            turns = np.dot(along, self.X.T)
+            stretch = np.vecdot(turns, terms.directions[active])[:, None]
+            by_term[:, size + n_outputs :] = turns - stretch * self.tangents[active]
         return gradient
 
     def gram(self, active: slice) -> Array:
