@@ -202,6 +202,13 @@ def test_output_weights_decide_who_gets_the_only_term(weights, favoured):
     assert r2_score(Y[:, favoured], model.predict(BASE.X)[:, favoured]) > 0.999
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_output_beside_clean_ones_gets_no_terms_for_its_noise(seed):
+    X = simulate(p=20, seed=seed).X
+    noise = np.random.default_rng(9).normal(0, [0.01, 0.01, 0.01, 1], (500, 4))
+    assert fit(X, np.sin(X[:, :1] + X[:, 1:2]) + noise).n_terms_ == 1
+
+
 def test_hundreds_of_outputs():
     rng = np.random.default_rng(0)
     mixing = rng.normal(size=(2, 200)) * 10.0 ** rng.integers(-3, 3, 200)

@@ -58,7 +58,7 @@ def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
         larger = find_term(problem, terms, thorough=failures > 0 or not terms.n_terms)
         if larger is None:
             break
-        goal = score_to_beat(problem, terms)
+        goal = score_to_beat(problem, terms, larger)
         larger = backfit(problem, larger, goal=goal)
         if problem.score(larger) < goal:
             problem, terms = problem.adapted(sharpen(problem, larger))

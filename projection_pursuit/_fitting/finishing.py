@@ -18,7 +18,7 @@ from .._tables.reading import Categories
 from .training import Trained
 
 #: The first blocks, whose errors shape prediction intervals and calibrate logits.
-ERROR_BLOCKS = 3
+ERROR_BLOCKS = 2
 
 
 def finish(
