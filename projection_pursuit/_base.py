@@ -174,14 +174,11 @@ class BaseProjectionPursuit(
         """
         fitted = self._fitted
         table, target, weights, _ = self._read(X, y, None, fitted.categories)
-        rows = table, target.reshape(len(table), -1), weights
-        if fitted.link in ("identity", "log") and rows[1].shape[1] != len(
-            fitted.model.intercept
-        ):
-            raise ValueError(f"y has {rows[1].shape[1]} outputs, unlike the y of fit.")
-        return refitter(
-            fitted, rows, self._loss(), self._settings(), self._target_scale
-        )
+        Y, n_outputs = target.reshape(len(table), -1), len(fitted.model.intercept)
+        if fitted.link != "softmax" and Y.shape[1] != n_outputs:
+            raise ValueError(f"y has {Y.shape[1]} outputs, unlike the y of fit.")
+        rows, loss = (table, Y, weights), self._loss()
+        return refitter(fitted, rows, loss, self._settings(), self._target_scale)
 
     @property
     def _fitted(self) -> Fitted:

@@ -61,15 +61,11 @@ def backfit(
 
 def sharpen(problem: Problem, terms: Terms) -> Terms:
     """Give the curves more knots for as long as one of them needs them."""
-    # Knots must pay for their freedom even where terms need not, or none would be spared.
-    problem = (
-        replace(problem, settings=replace(problem.settings, r=None))
-        if problem.settings.literal
-        else problem
-    )
-    while problem.score(terms) < terms.sharpen_below and (
-        finer := terms.smoother.finer()
-    ):
+    if problem.settings.literal:  # Knots must pay for their freedom, even so.
+        problem = replace(problem, settings=replace(problem.settings, r=None))
+    while finer := terms.smoother.finer():
+        if problem.score(terms) >= terms.sharpen_below:
+            break
         size = terms.smoother.size
         if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
             break
@@ -90,10 +86,5 @@ def sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
     joint_size = max(LEAST_JOINT, sqrt(JOINT_WORK / n_rows))
     joint_size = min(MOST_JOINT, joint_size * (problem.rows.n_rows / n_rows) ** (1 / 3))
     if len(terms.groups(int(joint_size))) > 1:
-        return glide(
-            problem,
-            terms,
-            terms.groups(GROUP_SIZE),
-            turn=level == "high",
-        )
+        return glide(problem, terms, terms.groups(GROUP_SIZE), turn=level == "high")
     return step(problem, terms, slice(0, terms.n_terms), turn=level == "high")

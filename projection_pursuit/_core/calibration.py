@@ -19,8 +19,9 @@ from .rows import Block
 #: How far leaving out a row moves its logit, over what the posterior says, for a linear
 #: model and for one that is all search.
 REACH = (0.6, 0.95)
-#: The most that leaving out a row can put its class behind, as a logit.
-FURTHEST = 15.0
+#: The most that leaving out a row can put its class behind, as a logit, and the
+#: greatest leverage that one step is trusted with.
+FURTHEST, MOST_LEVERAGE = 15.0, 0.88
 #: The prior precision of the logarithm of the scale, and that of each shift.
 SCALE_PRECISION, SHIFT_PRECISION = 20.0, 0.05
 
@@ -40,9 +41,9 @@ def calibrate(
     doubt = np.abs(residual).max(axis=0)  # One less the probability of the true class.
     contrasts = residual / (doubt + 1e-300)
     variance = posterior.contrast_variance(model, X, contrasts) * np.minimum(weights, 1)
-    leverage = np.minimum(variance * doubt * (1 - doubt), 0.88)
+    leverage = np.minimum(variance * doubt * (1 - doubt), MOST_LEVERAGE)
     retreat = np.interp(searched, (0, 1), REACH) * variance * doubt / (1 - leverage)
-    # One step is no guide far out. A left-out row can lose its lead, and little more.
+    # One step is no guide far out, where a row has no curvature to hold it back.
     lead = -logit(doubt.clip(1e-300, 0.5))
     retreat = np.minimum(retreat, lead + FURTHEST)
     left_out = eta - retreat * (contrasts if len(eta) == 1 else contrasts > 0)

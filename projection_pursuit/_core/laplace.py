@@ -10,8 +10,9 @@ from .terms import Terms
 #: With more parameters than this, so many random mixtures of the modes stand for all.
 #: Deviations are then right to about 5%.
 MAX_MODES = 200
-#: Terms are taken in independent groups of up to this many parameters.
-MAX_GROUP = {"one output": 1500, "more": 300}
+#: Terms are taken in independent groups of up to this many parameters, which cost more
+#: when several outputs share them.
+MAX_GROUP, MAX_SHARED_GROUP = 1500, 300
 
 
 def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
@@ -24,7 +25,7 @@ def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
         (curvature,) = problem.reduce(terms, lambda _, at: (at.curvature.sum(axis=1),))
         variances = problem.dispersion(terms) / curvature
         return np.diag(np.sqrt(variances)), np.empty((0, width, n_outputs))
-    groups = terms.groups(MAX_GROUP["more" if n_outputs > 1 else "one output"])
+    groups = terms.groups(MAX_SHARED_GROUP if n_outputs > 1 else MAX_GROUP)
     tangents, loss = terms.directions @ rows.covariance, problem.loss
     size = n_outputs + terms.params.size
     exact = size <= MAX_MODES
@@ -39,9 +40,8 @@ def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
             modes = root
         else:
             mixing = rng.choice([-1, 1], (len(root), MAX_MODES)) / MAX_MODES**0.5
-            mixing[:n_outputs] *= (
-                group.start == 0
-            )  # The intercept's own doubt counts once.
+            if group.start:  # The intercept's own doubt counts once.
+                mixing[:n_outputs] = 0.0
             mixed = root @ mixing
             modes[:n_outputs] += mixed[:n_outputs]
             modes[own] = mixed[n_outputs:]

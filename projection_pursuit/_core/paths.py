@@ -28,9 +28,8 @@ def race(
     loss, settings = paths[0][-1].problem.loss, problems[0].settings
 
     def score(path: list[Stage], price: float) -> float:
-        problem = replace(
-            path[-1].problem, loss=loss
-        )  # Scores compare under one scale.
+        # Scores compare only under one scale.
+        problem = replace(path[-1].problem, loss=loss)
         return problem.score(problem.measured(path[-1].terms), price)
 
     winner = int(np.argmin(list(map(score, paths, prices)))) if paths[1:] else 0

@@ -51,9 +51,8 @@ class Problem:
         self, terms: Terms, measure: Callable[[Block, Derivatives], Sums]
     ) -> Sums:
         """Sum `measure` of each block and its loss around the predictions of `terms`."""
-        loss = (
-            self.loss
-        )  # A measure may travel to the rows, and must not take them along.
+        # A measure may travel to the rows, and must not take them along.
+        loss = self.loss
         return self.rows.reduce(
             lambda b: measure(b, loss.derivatives(terms.predict(b.X), b.Y, b.weights))
         )
@@ -84,12 +83,8 @@ class Problem:
         deviance, surplus, gradient, *grams = self.rows.reduce(measure)
         if groups and not inline:
             grams = list(self.grams(terms, width, groups))
-        return (
-            terms._replace(deviance=deviance, surplus=surplus),
-            tangents,
-            gradient,
-            grams,
-        )
+        terms = terms._replace(deviance=deviance, surplus=surplus)
+        return terms, tangents, gradient, grams
 
     def grams(self, terms: Terms, width: int, groups: Sequence[slice]) -> Sums:
         """Return the Gauss-Newton matrix of each group of terms."""
@@ -109,12 +104,12 @@ class Problem:
 
     def constant_deviance(self) -> float:
         """Return the deviance of the best constant eta."""
-        loss, start = self.loss, self.loss.start(self.digest or self.rows)[:, None]
+        loss, start = self.loss, self.loss.start(self.rows)[:, None]
 
         def measure(block: Block) -> Sums:
             return loss.derivatives(start.repeat(len(block.weights), 1), *block[1:])[:1]
 
-        return (self.digest or self.rows).reduce(measure)[0]
+        return self.rows.reduce(measure)[0]
 
     def adapted(self, terms: Terms) -> tuple["Problem", Terms]:
         """Let the loss take its scale from the errors of `terms`, and measure them anew."""
@@ -142,11 +137,9 @@ class Problem:
 
         `price` is a further penalty, in noise variances.
         """
-        tally = self._tally(
-            terms._replace(deviance=terms.deviance + price * terms.dispersion)
-            if price
-            else terms
-        )
+        tally = self._tally(terms)
+        if price:
+            tally = tally._replace(deviance=tally.deviance + price * terms.dispersion)
         if self.settings.literal:
             tally = tally._replace(dof=0.0, searched_dof=0.0, n_terms=0)
         return self.loss.score(tally)

@@ -75,10 +75,8 @@ def train(
 
 def _price(encoding: Encoding, n: float) -> float:
     """Return what an encoding must gain over the plain one, in noise variances."""
-    warps, fenced = (
-        np.count_nonzero(encoding.width),
-        np.isfinite(encoding.fence_low).any(),
-    )
+    warps = np.count_nonzero(encoding.width)
+    fenced = np.isfinite(encoding.fence_low).any()
     return WARP_PRICE * warps + FENCE_PRICE * n * fenced
 
 
