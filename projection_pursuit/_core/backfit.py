@@ -13,7 +13,7 @@ from .terms import Sweep, Terms, regrid
 QUICK_SWEEPS = 4
 #: Parameters in one step. More converge in fewer steps, but cost their square for each
 #: row, so between these limits that product is held to JOINT_WORK.
-LEAST_JOINT, MOST_JOINT, JOINT_WORK = 150, 600, 6e7
+LEAST_JOINT, MOST_JOINT, JOINT_WORK = 150, 400, 6e7
 #: Parameters in each group, when the terms are too many for one step.
 GROUP_SIZE = 60
 #: A curve that uses this share of its basis is held back by the number of knots.

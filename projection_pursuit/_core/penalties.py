@@ -16,7 +16,7 @@ from .terms import Terms
 #: The precision that stands for "no shrinkage" yet keeps the equations solvable.
 UNSHRUNK = 1e-6
 #: Pseudo-observations that tie a column to the others, and a term's weight to its column.
-COLUMN_COUNT, TERM_COUNT = 0.6, 5.0
+COLUMN_COUNT, TERM_COUNT = 1.2, 5.0
 #: The sampling variance of a direction at which those counts double.
 DOUBT = 0.03
 
