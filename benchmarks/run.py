@@ -1,6 +1,9 @@
 """Reproduce the tables of doc/benchmarks.rst, on one thread."""
 
 import argparse
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
 
 import accuracy
 import cluster
@@ -55,6 +58,9 @@ def main():
     )
     parser.add_argument("names", nargs="*", help="benchmarks to run (default: all)")
     parser.add_argument("--skip", nargs="+", default=[], help="peers to leave out")
+    parser.add_argument(
+        "--save", type=Path, help="a folder for the tables, as NAME.txt"
+    )
     args = parser.parse_args()
     if unknown := set(args.names) - set(BENCHMARKS):
         parser.error(f"unknown benchmarks {sorted(unknown)}; see --help")
@@ -64,7 +70,11 @@ def main():
 
     with fair_conditions():
         for name in args.names or BENCHMARKS:
-            BENCHMARKS[name](choose)
+            with redirect_stdout(StringIO()) as printed:
+                BENCHMARKS[name](choose)
+            print(printed.getvalue(), flush=True)
+            if args.save:
+                (args.save / f"{name}.txt").write_text(printed.getvalue())
 
 
 if __name__ == "__main__":
