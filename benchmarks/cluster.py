@@ -32,7 +32,8 @@ def beyond_memory(choose):
 
     rng, n = da.random.default_rng(100), CHUNK_ROWS * N_CHUNKS
     X = rng.normal(size=(n, N_COLUMNS), chunks=(CHUNK_ROWS, -1))
-    y = X.map_blocks(surface, drop_axis=1) + rng.normal(0, 0.2, n, chunks=CHUNK_ROWS)
+    noise = rng.normal(0, 0.2, n, chunks=CHUNK_ROWS)
+    y = X.map_blocks(surface, drop_axis=1, dtype=float) + noise
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     gathered = []
     with (
@@ -49,9 +50,8 @@ def beyond_memory(choose):
         with dask.config.set(scheduler=counting):
             remote = fit(ProjectionPursuitRegressor(random_state=0), X, y)
         seconds = time.perf_counter() - start
-        local = ProjectionPursuitRegressor(random_state=0).fit(
-            *dask.compute(X[: 10**6], y[: 10**6])
-        )
+    first = dask.compute(X[: 10**6], y[: 10**6])
+    local = ProjectionPursuitRegressor(random_state=0).fit(*first)
     X_new = np.random.default_rng(0).normal(size=(100_000, N_COLUMNS))
     excess = [
         np.mean((m.predict(X_new) - surface(X_new)) ** 2) for m in (remote, local)
