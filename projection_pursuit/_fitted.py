@@ -29,9 +29,7 @@ class Fitted:
     term_dof: Array  # (terms,)
     feature_importances: Array  # (input columns,)
     n_rows: int  # distinct training rows of positive weight
-    explained: (
-        float  # the share of a constant model's training deviance that is removed
-    )
+    explained: float  # the share removed of a constant model's training deviance
     history: tuple[Sweep, ...]
 
     @property

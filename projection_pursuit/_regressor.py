@@ -209,11 +209,8 @@ class ProjectionPursuitRegressor(
         ndarray of shape (n_samples, 2) or (n_samples, n_outputs, 2)
             The lower and upper ends.
         """
-        model, posterior, errors = (
-            self._model,
-            self._fitted.posterior,
-            self._fitted.errors,
-        )
+        fitted = self._fitted
+        model, posterior, errors = fitted.model, fitted.posterior, fitted.errors
         check_share(alpha, "alpha")
         if errors is None:
             raise ValueError(

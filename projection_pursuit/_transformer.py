@@ -310,9 +310,8 @@ class ProjectionPursuitTransformer(
         starts = sphering.from_columns(fitted.directions[np.argsort(ranking)])
 
         def refit(rows: Array) -> Array:
-            return sphering.to_columns(search.follow(sample.take(rows), starts))[
-                ranking
-            ]
+            followed = search.follow(sample.take(rows), starts)
+            return sphering.to_columns(followed)[ranking]
 
         return refit
 

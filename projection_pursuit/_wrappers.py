@@ -35,9 +35,8 @@ class Unwrapped(NamedTuple):
                 if hasattr(step, "get_feature_names_out"):
                     names = step.get_feature_names_out(names)
                 elif feature_names is None:
-                    names = (
-                        None  # The step may have moved columns, so old names would lie.
-                    )
+                    # The step may have moved columns, so old names would lie.
+                    names = None
                 else:
                     raise ValueError(
                         f"feature_names cannot be traced through {type(step).__name__}, "

@@ -38,9 +38,8 @@ def step(
     damping, gain = terms.damping, 0.0
     for _ in range(MAX_TRIES):
         if damping:
-            change = dpotrs(_factorise(gram, ridge, size, damping), gradient, lower=1)[
-                0
-            ]
+            factor = _factorise(gram, ridge, size, damping)
+            change = dpotrs(factor, gradient, lower=1)[0]
         else:
             change = root @ (gradient @ root)
         expected = change @ gradient

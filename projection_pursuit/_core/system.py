@@ -61,9 +61,8 @@ class Expansion:
         scale = np.sqrt(self.curvature)
         jacobian = self._jacobian(active, scale, self.width)
         jacobian[0] = scale
-        jacobian[1 + self.terms.smoother.size :: self.width] = (
-            0.0  # A lone loading is 1.
-        )
+        # A lone loading stays 1.
+        jacobian[1 + self.terms.smoother.size :: self.width] = 0.0
         return jacobian
 
     def _jacobian(self, active: slice, scales: Array, width: int) -> Array:

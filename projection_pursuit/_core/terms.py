@@ -134,9 +134,8 @@ def regrid(terms: Terms, rows: Rows, smoother: Smoother) -> Terms:
     size = terms.smoother.size
     precision, freedom = terms.precision, terms.freedom
     if smoother.size > size:
-        slope = (precision[:, size - 1] - precision[:, 0]) / smoother.roughness[
-            size - 1
-        ]
+        rise = precision[:, size - 1] - precision[:, 0]
+        slope = rise / smoother.roughness[size - 1]
         curve = precision[:, :1] + slope[:, None] * smoother.roughness
         precision = np.hstack([curve, precision[:, size:]])
         freedom = np.insert(freedom, [size] * (smoother.size - size), 0.0, axis=1)

@@ -105,9 +105,8 @@ class Rule:
             if term.kind == GAP:
                 text = f"[{text} is missing]"
             elif term.kind == LEVEL:
-                text = (
-                    f"[{text} = {(categories[term.column] or ())[int(term.value)]!r}]"
-                )
+                levels = categories[term.column] or ()
+                text = f"[{text} = {levels[int(term.value)]!r}]"
             weights[text] = weight
         return weights
 
@@ -148,9 +147,8 @@ class Rule:
             The labels.
         """
         sums = _total(self._weights, self._classifier._numbers(X))
-        return self._classifier.classes_[
-            _decide(sums, self._inside, self.low, self.high)
-        ]
+        chosen = _decide(sums, self._inside, self.low, self.high)
+        return self._classifier.classes_[chosen]
 
     def to_c(self, name: str = "rule", dtype: str = "double") -> str:
         """Return a C99 header with ``int NAME_classify(const T *x)``.
