@@ -16,14 +16,13 @@ def geometric_means(name):
             yield dict(zip(columns, map(float, cells), strict=True))
 
 
-figure, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
+figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
 measures = {"regression": "unexplained variance", "classification": "log loss"}
 for ax, (name, measure) in zip(axes, measures.items(), strict=True):
     errors, seconds, *_ = geometric_means(name)
-    for model, error in errors.items():
-        point = seconds[model], error
-        ax.plot(*point, "o", color="C3" if model == "ours" else "C0")
-        ax.annotate(model, point, xytext=(5, 3), textcoords="offset points")
+    for (model, error), marker in zip(errors.items(), "osD^vP<X", strict=False):
+        color = "C3" if model == "ours" else "0.35"
+        ax.plot(seconds[model], error, marker, color=color, label=model)
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handletextpad=0)
     ax.set(xscale="log", xlabel="seconds to fit", ylabel=measure, title=name)
-    ax.margins(0.2)
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.1 * max(errors.values()))
