@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit._fitting.columns import check_room
-from projection_pursuit.datasets import make_hwang
+from projection_pursuit.datasets import make_hwang, make_ridge_regression
 
 BASE = simulate()
 
@@ -302,3 +302,14 @@ def test_a_failed_refit_leaves_no_mixed_model():
         model.fit(BASE.X[:, :1], BASE.y, sample_weight=-np.ones(500))
     with pytest.raises(NotFittedError):
         model.predict(BASE.X[:, :1])
+
+
+def test_the_error_keeps_falling_with_more_rows():
+    X, y = make_ridge_regression(305_000, 20, random_state=101)
+    truth = make_ridge_regression(305_000, 20, noise=0, random_state=101)[1][-5000:]
+    few, many = (
+        np.mean((fit(X[:n], y[:n]).predict(X[-5000:]) - truth) ** 2)
+        for n in (10_000, 300_000)
+    )
+    # Variance alone would fall 30-fold. Too few knots would leave a floor of bias.
+    assert many < few / 5

@@ -63,13 +63,15 @@ def sharpen(problem: Problem, terms: Terms) -> Terms:
     """Give the curves more knots for as long as one of them needs them."""
     if problem.settings.literal:  # Knots must pay for their freedom, even so.
         problem = replace(problem, settings=replace(problem.settings, r=None))
+    # On many rows, a small share of the score is well beyond chance.
+    least_gain = min(0.002 + 60 / problem.rows.n, 0.02)
     while finer := terms.smoother.finer():
         if problem.score(terms) >= terms.sharpen_below:
             break
         size = terms.smoother.size
         if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
             break
-        goal = 0.98 * problem.score(terms)
+        goal = (1 - least_gain) * problem.score(terms)
         sharper = backfit(problem, terms, smoother=finer, goal=goal)
         if problem.score(sharper) > goal:
             return terms._replace(sharpen_below=problem.score(terms) / 2)

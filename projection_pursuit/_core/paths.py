@@ -54,9 +54,7 @@ def enlarge(path: list[Stage], rows: Rows) -> list[Stage]:
     )
     if terms.n_terms:
         problem, terms = problem.adapted(terms)
-        terms = backfit(problem, terms)
-        if search:
-            terms = sharpen(problem, terms._replace(sharpen_below=inf))
+        terms = sharpen(problem, backfit(problem, terms)._replace(sharpen_below=inf))
         path = [*path[:-1], Stage(problem, terms)]
     else:
         path = begin(problem)
