@@ -51,7 +51,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     """Fit a regressor or classifier to rows that need not fit in one machine's memory.
 
     The encoding and the terms are found on a sample of up to 130,000 rows from all chunks.
-    A dozen or so passes over all rows then finish the fit, and only sums and a few
+    Ten to twenty passes over all rows then finish the fit, and only sums and a few
     thousand telling rows come back. Persist the inputs if they fit in the cluster's
     memory, for each pass reads them anew.
 
