@@ -24,6 +24,11 @@ class Model:
     pieces: Array  # (terms, segments, degree + 1)
     loadings: Array  # (terms, outputs)
 
+    def first(self, n_terms: int) -> "Model":
+        """Return the model of only the leading terms."""
+        arrays = self.directions, self.grids, self.bounds, self.pieces, self.loadings
+        return Model(self.intercept, *(array[:n_terms] for array in arrays))
+
     def held(self, Z: Array) -> Array:
         """Clip projections Z (terms, rows) to their bounds."""
         return np.minimum(

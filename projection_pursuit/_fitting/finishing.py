@@ -32,11 +32,14 @@ def finish(
     encoding, span, path = trained
     problem, terms = path[-1]
     loss, rows = problem.loss, problem.rows
-    sizes = range(len(path), (problem.settings.r or 1) + 1)
     # The earlier stages only predict, which the last bit of their centring does not alter.
-    frozen = [Frozen(t, p.digest or p.rows, span, t.n_terms) for p, t in path[1:-1]]
-    frozen += [Frozen(terms, rows, span, n) for n in (terms.n_terms, *sizes) if n]
-    stages, last = [stage.model() for stage in frozen], frozen[-1]
+    stages = [
+        Frozen(t, p.digest or p.rows, span, t.n_terms).model() for p, t in path[1:-1]
+    ]
+    size = max(terms.n_terms, problem.settings.r or 1)
+    last = Frozen(terms, rows, span, size)
+    # Flat terms come last, so the stages that only add them are parts of one model.
+    stages += map(last.model().first, range(terms.n_terms or 1, size + 1))
     posterior = last.posterior(*posterior_modes(problem, terms))
     posterior = replace(
         posterior, directions=encoding.between_levels(posterior.directions)
