@@ -1,7 +1,6 @@
 """Projection pursuit regression."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -183,11 +182,13 @@ class ProjectionPursuitRegressor(
             The posterior standard deviation of the fitted mean or quantile, with the
             doubt about the directions and without the noise. Only if `return_std`.
         """
-        fitted = self._fitted
-        predicted = self._mean(self._by_output(X, fitted.model.eta))
+        fitted, model = self._fitted, self._model
         if not return_std:
-            return predicted
-        std = self._by_output(X, partial(fitted.posterior.eta_std, fitted.model))
+            return self._mean(self._by_output(X, model.eta))
+        both = self._by_output(
+            X, lambda x: np.array([model.eta(x), fitted.posterior.eta_std(model, x)])
+        )
+        predicted, std = self._mean(both[..., 0].copy()), both[..., 1].copy()
         return predicted, std * predicted if fitted.link == "log" else std
 
     def predict_interval(self, X: ArrayLike, alpha: float = 0.1) -> Array:
