@@ -43,8 +43,8 @@ class Fitted:
         for e, (k, kind) in enumerate(zip(encoding.source, encoding.kind, strict=True)):
             suffix = "=(missing)" if kind == GAP else ""
             if kind == LEVEL:
-                slots = encoding.slots[encoding.offsets[k] : encoding.offsets[k + 1]]
-                members, levels = np.flatnonzero(slots == e), self.categories[k] or ()
+                members = np.flatnonzero(encoding.slots_of(k) == e)
+                levels = self.categories[k] or ()
                 suffix = f"={levels[members[0]]}" if len(members) == 1 else "=(rare)"
             encoded.append(f"{names[k]}{suffix}")
         return np.array(encoded, dtype=object)

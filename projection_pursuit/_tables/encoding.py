@@ -57,6 +57,10 @@ class Encoding:
         )
         return encoded
 
+    def slots_of(self, k: int) -> Array:
+        """Return the slot of each category of input column k."""
+        return self.slots[self.offsets[k] : self.offsets[k + 1]]
+
     def take(self, columns: Array) -> "Encoding":
         """Return the encoding of only these `columns`, which must be of numbers."""
         own = (f.name for f in fields(self) if f.name not in ("offsets", "slots"))

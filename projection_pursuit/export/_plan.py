@@ -181,7 +181,7 @@ def _sums(encoding: Encoding, directions: Array, bias: Array, dtype: np.dtype) -
     numeric, level, gap = (used & (encoding.kind == k) for k in (NUMBER, LEVEL, GAP))
     effects = {}
     for k in np.unique(encoding.source[level]).tolist():
-        slots = encoding.slots[encoding.offsets[k] : encoding.offsets[k + 1]]
+        slots = encoding.slots_of(k)
         own = np.where(slots[:, None] >= 0, weights[slots], 0)
         effects[k] = own - centres[level & (encoding.source == k)].sum(axis=0)
     return Sums(
