@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPRegressor
 from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
 from projection_pursuit.datasets import make_ridge_regression
 from projection_pursuit.export import from_json, to_c, to_json, to_onnx, to_rule
-from projection_pursuit.export._c_text import tables
+from projection_pursuit.export.c.text import tables
 
 # The entry point is compiled apart from the timer, so that no call is optimised away.
 ENTRY = "void predict(const T *x, T *out) { model_predict(x, out); }\n"

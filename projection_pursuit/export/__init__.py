@@ -1,9 +1,9 @@
 """Take a fitted model out of Python: as JSON, C, ONNX or a one-line rule."""
 
-from ._c import to_c
-from ._json import from_json, to_json
-from ._onnx import register_onnx_converters, to_onnx
-from ._rule import Rule, to_rule
+from .c.model import to_c
+from .json.document import from_json, to_json
+from .onnx.api import register_onnx_converters, to_onnx
+from .rule.rule import Rule, to_rule
 
 __all__ = [
     "Rule",

@@ -65,7 +65,7 @@ def test_a_path_is_not_text():
 
 FAULTS = {
     "regressor": [
-        ("version", 2, "version 2, newer"),
+        ("version", 3, "version 3, newer"),
         ("version", 0, "1 or more"),
         ("estimator", "os.system", "estimator must be 'ProjectionPursuitRegressor'"),
         ("n_features", 0, "be positive"),

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from projection_pursuit import ProjectionPursuitClassifier
 from projection_pursuit.export import to_rule
-from projection_pursuit.export._rule_search import best_cut
+from projection_pursuit.export.rule.search import best_cut
 
 UNITS, OFFSETS = np.array([1, 100, 0.01, 1, 1]), np.array([0, 1e7, 0, 5, 0])
 SHAPES = {

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._classifier import ProjectionPursuitClassifier
-from .._core.arrays import Array
-from .._names import column_names
-from .._tables.candidates import FEW, MAX_LEVELS
-from .._tables.encoding import GAP, LEVEL, NUMBER
-from .._tables.reading import Categories
-from .._threads import threads
-from .._validation import check_number
-from ._c_header import header
-from ._c_text import function, number
-from ._estimators import check_model
-from ._plan import Gaps, Sums, cast, check_dtype, plain_numbers, stack_levels
-from ._rule_search import Cut, best_cut, candidates, shortest
+from ..._classifier import ProjectionPursuitClassifier
+from ..._core.arrays import Array
+from ..._names import column_names
+from ..._tables.candidates import FEW, MAX_LEVELS
+from ..._tables.encoding import GAP, LEVEL, NUMBER
+from ..._tables.reading import Categories
+from ..._threads import threads
+from ..._validation import check_number
+from .._estimators import check_model
+from .._plan import Gaps, Sums, cast, check_dtype, plain_numbers, stack_levels
+from ..c.header import header
+from ..c.text import function, number
+from .search import Cut, best_cut, candidates, shortest
 
 #: Weights are fitted to at most this many rows. Cuts and agreement use them all.
 MAX_ROWS = 10_000

@@ -8,10 +8,10 @@ import json
 from collections.abc import Sequence
 from string import Template
 
-from .._core.arrays import Array
-from .._tables.reading import Categories
-from ._c_text import C_TYPES, block, check_name, function, loop, string, tables
-from ._plan import Numbers, Sums
+from ..._core.arrays import Array
+from ..._tables.reading import Categories
+from .._plan import Numbers, Sums
+from .text import C_TYPES, block, check_name, function, loop, string, tables
 
 _OPENING = """\
 /* Written by projection_pursuit. C99 or C++; link with -lm.

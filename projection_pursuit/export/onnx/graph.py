@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from .._core.arrays import Array
-from .._names import column_names
-from ._estimators import Estimator
-from ._plan import Curves, Levels, Numbers, Plan, cast, least_probability, make_plan
+from ..._core.arrays import Array
+from ..._names import column_names
+from .._estimators import Estimator
+from .._plan import Curves, Levels, Numbers, Plan, cast, least_probability, make_plan
 
 #: Old enough for most runtimes, and our operators have kept their meaning since.
 OPSET = 13

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from sklearn.pipeline import Pipeline
 
-from ._estimators import Estimator
-from ._plan import check_dtype
+from .._estimators import Estimator
+from .._plan import check_dtype
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -45,10 +45,10 @@ def to_onnx(model: Estimator | Pipeline, *, dtype: str = "float") -> "ModelProto
     """
     if isinstance(model, Pipeline):
         with _extra():
-            from ._skl2onnx import convert_pipeline
+            from .converters import convert_pipeline
         return convert_pipeline(model, check_dtype(dtype))
     with _extra():
-        from ._onnx_graph import build
+        from .graph import build
     return build(model, check_dtype(dtype))
 
 
@@ -59,7 +59,7 @@ def register_onnx_converters() -> None:
     package's `onnx` extra.
     """
     with _extra():
-        from ._skl2onnx import register
+        from .converters import register
     register()
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._core.arrays import Array
-from .._core.smoothers import MAX_DEGREE, spline
-from .._names import column_names
-from ._c_header import header
-from ._c_text import block, function, loop, number, tables
-from ._estimators import Estimator
-from ._plan import Curves, Plan, cast, check_dtype, least_probability, make_plan
+from ..._core.arrays import Array
+from ..._core.smoothers import MAX_DEGREE, spline
+from ..._names import column_names
+from .._estimators import Estimator
+from .._plan import Curves, Plan, cast, check_dtype, least_probability, make_plan
+from .header import header
+from .text import block, function, loop, number, tables
 
 _OUTPUTS = "$NAME_N_OUTPUTS"
 

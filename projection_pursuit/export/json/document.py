@@ -1,4 +1,4 @@
-"""Store a fitted estimator as JSON. doc/json_format.rst specifies the format."""
+"""Write and read the top level of a document."""
 
 import json
 from numbers import Integral
@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._classifier import ProjectionPursuitClassifier
-from .._core.arrays import Array
-from .._transformer import ProjectionPursuitTransformer
-from .._validation import check_number
-from ._estimators import ESTIMATORS, Estimator, check_model
-from ._json_fields import Node
-from ._json_fit import read_fitted, read_views, write_fitted, write_views
-from ._json_values import read_cells, read_value, write_cells, write_value
+from ..._classifier import ProjectionPursuitClassifier
+from ..._core.arrays import Array
+from ..._transformer import ProjectionPursuitTransformer
+from ..._validation import check_number
+from .._estimators import ESTIMATORS, Estimator, check_model
+from .fields import Node
+from .fit import read_fitted, read_views, write_fitted, write_views
+from .migration import migrate
+from .values import read_cells, read_value, write_cells, write_value
 
-FORMAT, VERSION = "projection_pursuit", 1
+FORMAT, VERSION = "projection_pursuit", 2
 MAX_SIZE = 2**27
 
 
@@ -117,6 +118,8 @@ def _read(root: Node) -> Estimator:
             "release reads. Upgrade sklearn-projection-pursuit."
         )
     root["version"].require(version >= 1, "be 1 or more")
+    if version == 1:
+        migrate(root)
     model = ESTIMATORS[root["estimator"].option(*ESTIMATORS)]()
     parameters, known = root["parameters"], model.get_params()
     for name in parameters.of(dict):

@@ -20,9 +20,9 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimators import ESTIMATORS
-from ._onnx_graph import build
-from ._plan import make_plan
+from .._estimators import ESTIMATORS
+from .._plan import make_plan
+from .graph import build
 
 #: skl2onnx handles these itself, once a classifier's converter allows them.
 CLASSIFIER_OPTIONS = {

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from .._core.intervals import SCORES, Errors
-from .._core.model import Model
-from .._core.posterior import Posterior
-from .._core.terms import Sweep
-from .._explore.projection import Projection
-from .._fitted import Fitted
-from .._tables.encoding import GAP, LEVEL, NUMBER, Encoding
-from .._tables.reading import Categories, Category
-from .._transformer import ProjectionPursuitTransformer
-from ._json_fields import Field, Node, write_arrays
+from ..._core.intervals import SCORES, Errors
+from ..._core.model import Model
+from ..._core.posterior import Posterior
+from ..._core.terms import Sweep
+from ..._explore.projection import Projection
+from ..._fitted import Fitted
+from ..._tables.encoding import GAP, LEVEL, NUMBER, Encoding
+from ..._tables.reading import Categories, Category
+from ..._transformer import ProjectionPursuitTransformer
+from .fields import Field, Node, write_arrays
 
 ENCODING = {
     "source": Field("encoded", "int64"),

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.arrays import Array
-from ._json_fields import Field, Node
+from ..._core.arrays import Array
+from .fields import Field, Node
 
 PLAIN = type(None), bool, int, float, str
 #: The type of the cells of each dtype that can be stored, but for "object".

@@ -1,0 +1,1 @@
+"""A fitted estimator as one C header."""

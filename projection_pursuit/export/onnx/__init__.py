@@ -1,0 +1,1 @@
+"""A fitted estimator, or a pipeline with one, as an ONNX graph."""

@@ -1,0 +1,1 @@
+"""A fitted classifier as one weighted sum and a threshold."""
