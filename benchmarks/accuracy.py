@@ -1,9 +1,11 @@
 """Accuracy at defaults, beside the peers."""
 
+from functools import partial
+
 import numpy as np
 import peers
 import tables
-from measure import cross_validate, geometric_mean, print_table
+from measure import cross_validate, geometric_mean, print_table, stored
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
@@ -21,15 +23,20 @@ def unexplained(y, predicted):
     return 1 - r2_score(y, predicted)
 
 
+def scored(run, X, y, folds, error):
+    predicted, seconds = cross_validate(run, X, y, folds)
+    return error(y, predicted), seconds
+
+
 def suite(title, sets, runners, folds, error):
     errors, times = {}, {}
     for name, load in sets.items():
         X, y = load()
-        results = {
-            peer: cross_validate(run, X, y, folds) for peer, run in runners.items()
-        }
-        errors[name] = {peer: error(y, result[0]) for peer, result in results.items()}
-        times[name] = {peer: result[1] for peer, result in results.items()}
+        errors[name], times[name] = {}, {}
+        for peer, run in runners.items():
+            measure = partial(scored, run, X, y, folds, error)
+            result = stored(peer, name, measure) if peer == "EBM" else measure()
+            errors[name][peer], times[name][peer] = result
     for heading, rows in (title, errors), ("Seconds to fit", times):
         print_table(heading, rows | {"geometric mean": geometric_mean(rows.values())})
 

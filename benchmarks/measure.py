@@ -1,8 +1,10 @@
 """Cross-validation and table printing, shared by the benchmarks."""
 
+import json
 import timeit
 import warnings
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -10,6 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
 from projection_pursuit.datasets import make_ridge_regression
+
+STORED = Path(__file__).with_name("stored_scores.json")
 
 
 @contextmanager
@@ -32,6 +36,17 @@ def cross_validate(run, X, y, folds):
     )
     order = np.argsort(np.concatenate([test for _, test in splits]))
     return np.concatenate(predicted)[order], np.mean(times)
+
+
+def stored(peer, case, measure):
+    """Return a slow peer's figures from STORED. Those that it lacks are measured."""
+    scores = json.loads(STORED.read_text())
+    if case not in scores.setdefault(peer, {}):
+        scores[peer][case] = np.vectorize(lambda v: float(f"{v:.4g}"))(
+            measure()
+        ).tolist()
+        STORED.write_text(json.dumps(scores, indent=0, sort_keys=True) + "\n")
+    return scores[peer][case]
 
 
 def seconds(function, repeats=3):

@@ -26,6 +26,12 @@ from sklearn.svm import SVC
 
 from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
 
+MODULES = {
+    "skpp": "skpp",
+    "CatBoost": "catboost",
+    "LightGBM": "lightgbm",
+    "EBM": "interpret",
+}
 R_SCRIPT = """
 a <- commandArgs(TRUE); p <- as.integer(a[2]); terms <- as.integer(a[3])
 read <- function(name) {
@@ -86,9 +92,41 @@ def skpp(X, y, X_new):
     return timed(Peer(r=3, random_state=0))(X, y, X_new)
 
 
+def catboost(kind):
+    import catboost
+
+    model = getattr(catboost, f"CatBoost{kind.title()}")
+    return model(thread_count=1, random_seed=0, verbose=0, allow_writing_files=False)
+
+
+def lightgbm(kind):
+    import lightgbm
+
+    return getattr(lightgbm, f"LGBM{kind.title()}")(
+        n_jobs=1, random_state=0, verbose=-1
+    )
+
+
+def ebm(kind):
+    from interpret import glassbox
+
+    model = getattr(glassbox, f"ExplainableBoosting{kind.title()}")
+    return model(outer_bags=2, n_jobs=1, random_state=0)
+
+
+def optional(kind, method):
+    """Make the runners of the peers that are imported only if they are run."""
+    makers = {"CatBoost": catboost, "LightGBM": lightgbm, "EBM": ebm}
+    return {
+        name: lambda *data, make=make: timed(make(kind), method)(*data)
+        for name, make in makers.items()
+    }
+
+
 def installed(runners):
     """Leave out, and name, the peers that are not installed."""
-    present = {"R ppr": shutil.which("Rscript"), "skpp": find_spec("skpp")}
+    present = {name: find_spec(module) for name, module in MODULES.items()}
+    present["R ppr"] = shutil.which("Rscript")
     for name in runners:
         if not present.get(name, True):
             print(f"Skipping {name}: it is not installed.")
@@ -100,6 +138,7 @@ def regressors():
     return {
         "ours": timed(ProjectionPursuitRegressor(random_state=0)),
         "ridge": timed(scaled(RidgeCV())),
+        **optional("regressor", "predict"),
         "MLP": timed(mlp()),
         "boosting": timed(HistGradientBoostingRegressor(random_state=0)),
         "forest": timed(RandomForestRegressor(random_state=0)),
@@ -123,4 +162,5 @@ def classifier_models():
 
 def classifiers():
     models = classifier_models()
-    return {name: timed(model, "predict_proba") for name, model in models.items()}
+    runners = {name: timed(model, "predict_proba") for name, model in models.items()}
+    return runners | optional("classifier", "predict_proba")

@@ -14,6 +14,7 @@ import peers
 import reading
 import resources
 import speed
+import sweep
 import uncertainty
 from measure import fair_conditions
 
@@ -22,6 +23,8 @@ BENCHMARKS = {
     for benchmark in [
         accuracy.regression,
         accuracy.classification,
+        sweep.sweep,
+        sweep.sweep_development,
         accuracy.large_tables,
         accuracy.frames,
         accuracy.hwang,

@@ -139,4 +139,12 @@ MORE_CLASSIFICATION = {
     "Chile": table("carData/Chile", "vote", sample=1000),
     "Fishing": table("Ecdat/Fishing", "mode", ["price", "catch"]),
     "sports": table("DAAG/ais", "sport"),
+    # Many tight classes.
+    "oils": table("modeldata/oils", "class"),
+    "makers": table("ggplot2/mpg", "manufacturer", ["model"]),
+    "states": table("Ecdat/Produc", "state"),
+    # Classes that rules on categories set.
+    "vehicles": table("ggplot2/mpg", "class", ["model"]),
+    "drives": table("ggplot2/mpg", "drv", ["model"]),
+    "titanic": table("carData/TitanicSurvival", "survived"),
 }
