@@ -24,24 +24,29 @@ from sklearn.utils import (
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from ._core.arrays import Array
-from ._core.canonical import canonical_blocks
+from ._core.finalize.record import ERROR_BLOCKS, finish
+from ._core.fit.driver import Trained, train
+from ._core.fit.resampling import refitter
 from ._core.losses import Loss
-from ._core.model import Model
-from ._core.problem import Settings
-from ._core.rows import BLOCK_ROWS, Block, by_column
-from ._core.smoothers import MAX_DEGREE, SMOOTHERS
-from ._core.terms import Sweep
-from ._fitted import Fitted
-from ._fitting.finishing import ERROR_BLOCKS, finish
-from ._fitting.resampling import refitter
-from ._fitting.targets import TargetScale, target_scale
-from ._fitting.training import Trained, train
-from ._names import column_names, named_table
+from ._core.losses.units import TargetScale, target_scale
+from ._core.rows.blocks import BLOCK_ROWS, Block, by_column
+from ._core.rows.deduplicate import canonical_blocks
+from ._core.solver.objective import Settings
+from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
+from ._core.terms.terms import Sweep
+from ._model.fitted import Fitted
+from ._model.predictor import Model
 from ._summary.summary import Summary, summarise
+from ._tables.names import column_names, named_table
 from ._tables.reading import Categories, refuse_infinity
-from ._threads import threads
-from ._validation import check_auto_or_number, check_number, check_option, check_weights
+from ._utils.arrays import Array
+from ._utils.threads import threads
+from ._utils.validation import (
+    check_auto_or_number,
+    check_number,
+    check_option,
+    check_weights,
+)
 
 MAX_R = 200
 

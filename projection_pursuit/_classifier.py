@@ -11,10 +11,10 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 
 from ._base import BaseProjectionPursuit
-from ._core.arrays import Array
 from ._core.losses import Logistic, Loss, Softmax
 from ._docstrings import shared_docs
-from ._validation import check_labels, check_option, check_weights
+from ._utils.arrays import Array
+from ._utils.validation import check_labels, check_option, check_weights
 
 MAX_CLASSES = 500
 #: The floor of a log probability. Its exponential is not yet 0.

@@ -9,10 +9,10 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags, check_array
 
 from ._base import BaseProjectionPursuit
-from ._core.arrays import Array
 from ._core.losses import Huber, Loss, Poisson, Quantile, SquaredError
 from ._docstrings import shared_docs
-from ._validation import check_option, check_share, check_target
+from ._utils.arrays import Array
+from ._utils.validation import check_option, check_share, check_target
 
 LOSSES: dict[str, type[Loss]] = {
     "squared_error": SquaredError,

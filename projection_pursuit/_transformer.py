@@ -21,10 +21,9 @@ from sklearn.utils.validation import (
 )
 from tqdm.auto import tqdm
 
-from ._core.arrays import Array
-from ._core.canonical import canonical_blocks
-from ._core.moments import column_moments
-from ._core.rows import by_column, join
+from ._core.rows.blocks import by_column, join
+from ._core.rows.deduplicate import canonical_blocks
+from ._core.rows.moments import column_moments
 from ._explore.custom import Custom
 from ._explore.index import Index
 from ._explore.indices import INDICES
@@ -32,9 +31,10 @@ from ._explore.projection import Projection
 from ._explore.sample import Sample
 from ._explore.search import Search
 from ._explore.views import loadings, signed, sphere
-from ._names import column_names, named_table
-from ._threads import threads
-from ._validation import FLOATS, check_labels, check_number, check_option
+from ._tables.names import column_names, named_table
+from ._utils.arrays import Array
+from ._utils.threads import threads
+from ._utils.validation import FLOATS, check_labels, check_number, check_option
 
 
 class ProjectionPursuitTransformer(

@@ -8,9 +8,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import BaseProjectionPursuit
-from ._core.arrays import Array
-from ._names import column_names
+from ._tables.names import column_names
 from ._transformer import ProjectionPursuitTransformer
+from ._utils.arrays import Array
 
 Ours = BaseProjectionPursuit | ProjectionPursuitTransformer
 

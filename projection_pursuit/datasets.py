@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state, check_scalar
 
-from ._core.arrays import Array
-from ._validation import check_option
+from ._utils.arrays import Array
+from ._utils.validation import check_option
 
 __all__ = ["make_bearing_sensors", "make_hwang", "make_ridge_regression"]
 

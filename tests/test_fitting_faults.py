@@ -19,7 +19,7 @@ from sklearn.linear_model import RidgeCV
 from threadpoolctl import threadpool_info
 
 import projection_pursuit
-from projection_pursuit._core import system
+from projection_pursuit._core.solver import equations as system
 from projection_pursuit.datasets import make_hwang
 
 X, y, X_NEW, Y_NEW, _ = simulate()

@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from projection_pursuit import ProjectionPursuitRegressor
-from projection_pursuit._fitting.columns import check_room
+from projection_pursuit._core.columns.working import check_room
 from projection_pursuit.datasets import make_hwang, make_ridge_regression
 
 BASE = simulate()

@@ -6,10 +6,10 @@ from math import inf
 
 import numpy as np
 
-from .backfit import backfit, sharpen
-from .problem import Problem
-from .rows import Rows
-from .stagewise import Stage, begin, grow, polish, prune
+from .fit.stagewise import Stage, begin, grow, polish, prune
+from .rows.blocks import Rows
+from .solver.backfit import backfit, sharpen
+from .solver.objective import Problem
 
 #: Terms grown on each encoding before the best is chosen.
 RACE_TERMS = 2

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .arrays import Array
-from .problem import Problem
-from .rows import join
-from .step import inverse_root
-from .system import Expansion
-from .terms import Terms
+from .._utils.arrays import Array
+from .rows.blocks import join
+from .solver.equations import Expansion
+from .solver.gauss_newton import inverse_root
+from .solver.objective import Problem
+from .terms.terms import Terms
 
 
 def best_swaps(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.jit import kernel
+from .._utils.arrays import Array
+from .._utils.jit import kernel
 from .sphering import unit
 
 #: Past steps from which the curvature is estimated.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 from .index import Index
 from .moments import Negentropy
 from .sample import Sample

@@ -6,8 +6,8 @@ bandwidth `width / sqrt(3)`, smooth in the rows, so that its gradient is exact.
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.jit import kernel
+from .._utils.arrays import Array
+from .._utils.jit import kernel
 from .index import Index, eigenvectors
 from .moments import Negentropy
 from .sample import Sample

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.linalg import eigh
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 from .index import Index
 from .sample import Sample
 

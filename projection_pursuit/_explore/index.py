@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 from .sample import Sample
 
 

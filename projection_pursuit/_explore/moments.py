@@ -4,7 +4,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy.special import ndtr
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 from .index import Index
 from .sample import Sample
 

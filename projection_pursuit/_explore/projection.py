@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 
 
 @dataclass(frozen=True)

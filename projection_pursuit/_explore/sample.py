@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 
 #: Added to every variance, since a subsample can be constant along a direction.
 VARIANCE_FLOOR = 1e-12

@@ -6,8 +6,8 @@ from math import ceil
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._core.rows import Mapper
+from .._core.rows.blocks import Mapper
+from .._utils.arrays import Array
 from .climb import Summits, climb
 from .index import Index
 from .sample import Sample

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 
 #: Dimensions with less than this share of the largest variance are rounding errors.
 RANK_TOLERANCE = 1e-12

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._fitted import Fitted
+from .._model.fitted import Fitted
+from .._utils.arrays import Array
 
 #: Shares of a curve's height: a straight one strays less than STRAIGHT from a line, and
 #: a turn goes back by more than TURN.

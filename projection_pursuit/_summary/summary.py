@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._fitted import Fitted
-from .._names import column_names
-from .._validation import check_number
+from .._model.fitted import Fitted
+from .._tables.names import column_names
+from .._utils.arrays import Array
+from .._utils.validation import check_number
 from .shapes import shapes
 from .tables import Table
 from .text import number, output_names

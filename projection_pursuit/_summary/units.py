@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._core.arrays import Array
-from .._tables.encoding import GAP, LEVEL, Encoding
+from .._model.encoding import GAP, LEVEL, Encoding
+from .._utils.arrays import Array
 from .text import number
 
 

@@ -1,1 +1,1 @@
-"""From a table as users hold it to the standardised columns that directions weigh."""
+"""From a table as users hold it to an array of numbers."""

@@ -16,8 +16,8 @@ import numpy as np
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import check_array
 
-from .._core.arrays import Array
-from .._validation import FLOATS
+from .._utils.arrays import Array
+from .._utils.validation import FLOATS
 
 Category = str | float
 #: For each column its categories, or None if it holds numbers.

@@ -13,17 +13,17 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_consistent_length, check_random_state
 
 from .._base import BaseProjectionPursuit
-from .._core.arrays import Array
+from .._core.columns.working import prepared
+from .._core.fit.driver import GROWTH, Trained
+from .._core.fit.stagewise import polish
+from .._core.losses.units import TargetScale
 from .._core.paths import enlarge
-from .._core.rows import LARGE_BLOCK_ROWS, Block, by_column
-from .._core.span import Span
-from .._core.stagewise import polish
-from .._fitting.columns import prepared
-from .._fitting.targets import TargetScale
-from .._fitting.training import GROWTH, Trained
-from .._tables.encoding import Encoding
+from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, by_column
+from .._core.rows.subspace import Span
+from .._model.encoding import Encoding
 from .._tables.reading import Categories
-from .._validation import check_labels, check_weights
+from .._utils.arrays import Array
+from .._utils.validation import check_labels, check_weights
 from ._chunks import chunks_of, row_chunked
 from ._rows import RemoteRows
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._base import BaseProjectionPursuit
-from .._core.arrays import Array
+from .._utils.arrays import Array
 from ._chunks import row_chunked
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import dask
 
-from .._core.rows import Block, Rows, Sums, add
+from .._core.rows.blocks import Block, Rows, Sums, add
 
 #: Sums that one task combines.
 FAN_IN = 8

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._classifier import LEAST_LOG, ProjectionPursuitClassifier
-from .._core.arrays import Array
-from .._core.model import Model
-from .._tables.encoding import GAP, LEVEL, NUMBER, Encoding
+from .._model.encoding import GAP, LEVEL, NUMBER, Encoding
+from .._model.predictor import Model
 from .._tables.reading import Categories
 from .._transformer import ProjectionPursuitTransformer
-from .._validation import check_option
+from .._utils.arrays import Array
+from .._utils.validation import check_option
 from ._estimators import Estimator, check_model
 
 DTYPES: dict[str, np.dtype] = {

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.utils import check_random_state
 
-from .._core.arrays import Array
-from .._threads import threads
-from .._validation import check_number, check_share, count_rows
+from .._utils.arrays import Array
+from .._utils.threads import threads
+from .._utils.validation import check_number, check_share, count_rows
 from .._wrappers import unwrap
 
 #: A large table is resampled at one row in THINNING, but at no fewer than LEAST_ROWS,

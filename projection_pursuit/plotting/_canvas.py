@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_consistent_length, resample
 
-from .._validation import check_number, count_rows
+from .._utils.validation import check_number, count_rows
 from .._wrappers import Unwrapped
 
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from .._base import BaseProjectionPursuit
-from .._core.arrays import Array
-from .._validation import check_number, check_share
+from .._utils.arrays import Array
+from .._utils.validation import check_number, check_share
 from .._wrappers import unwrap
 from ..inspection import bootstrap_directions
 from ._canvas import one_axes, verbatim

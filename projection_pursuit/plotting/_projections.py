@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier, is_regressor
 
-from .._core.arrays import Array
-from .._validation import check_target
+from .._utils.arrays import Array
+from .._utils.validation import check_target
 from .._wrappers import unwrap
 from ._canvas import one_axes, side_legend, verbatim
 from ._choices import chosen_output, chosen_rows, chosen_terms

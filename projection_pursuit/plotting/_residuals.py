@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from .._base import BaseProjectionPursuit
-from .._core.arrays import Array
+from .._utils.arrays import Array
 
 #: Counts and labels are pooled into up to MAX_BINS bins of at least BIN_ROWS rows.
 MAX_BINS, BIN_ROWS = 40, 15

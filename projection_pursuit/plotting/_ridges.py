@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from .._core.arrays import Array
-from .._core.freeze import MARGIN
+from .._core.finalize.freeze import MARGIN
 from .._summary.text import output_names, outputs
-from .._validation import check_share
+from .._utils.arrays import Array
+from .._utils.validation import check_share
 from .._wrappers import unwrap
 from ._canvas import panels, verbatim
 from ._choices import check_rows, chosen_output, chosen_rows, chosen_terms

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._core.arrays import Array
+from .._utils.arrays import Array
 from .._wrappers import unwrap
 from ._canvas import one_axes
 

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline, PPoly
 
-from projection_pursuit._core.kernels import evaluate_curves
-from projection_pursuit._core.smoothers import Polyfit, Spline
+from projection_pursuit._core.terms.smoothers import Polyfit, Spline
+from projection_pursuit._model.curves import evaluate_curves
 
 
 def evaluate(pieces, z, start=0.0, span=1.0):

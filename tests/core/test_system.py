@@ -7,10 +7,10 @@ from projection_pursuit._core.losses import (
     Softmax,
     SquaredError,
 )
-from projection_pursuit._core.rows import Block
-from projection_pursuit._core.smoothers import Spline
-from projection_pursuit._core.system import Expansion
-from projection_pursuit._core.terms import Terms
+from projection_pursuit._core.rows.blocks import Block
+from projection_pursuit._core.solver.equations import Expansion
+from projection_pursuit._core.terms.smoothers import Spline
+from projection_pursuit._core.terms.terms import Terms
 
 
 @pytest.mark.parametrize("active", [slice(0, 3), slice(1, 2)])

@@ -20,7 +20,7 @@ from projection_pursuit import (
     ProjectionPursuitRegressor,
     ProjectionPursuitTransformer,
 )
-from projection_pursuit._core.smoothers import spline
+from projection_pursuit._core.terms.smoothers import spline
 from projection_pursuit.datasets import make_ridge_regression
 from projection_pursuit.export import to_c, to_json
 

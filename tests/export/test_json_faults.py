@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba.extending import is_jitted
 
-from projection_pursuit._core import kernels, model, posterior
-from projection_pursuit._tables import encoding
+from projection_pursuit._model import curves as kernels
+from projection_pursuit._model import posterior
+from projection_pursuit._model import predictor as model
 from projection_pursuit.export import from_json, to_json
 
 TEXT = stored_text("regressor")
@@ -201,7 +202,7 @@ def columns(document):
 @pytest.fixture
 def checked_indices(monkeypatch):
     """Run the kernels as Python, in which an index out of bounds raises IndexError."""
-    for module in encoding, kernels, model, posterior:
+    for module in curves, encoding, posterior, predictor:
         for name, function in list(vars(module).items()):
             if is_jitted(function):
                 monkeypatch.setattr(module, name, function.py_func)

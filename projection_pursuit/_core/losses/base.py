@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Array
-from ..rows import Block, Rows
+from ..._utils.arrays import Array
+from ..rows.blocks import Block, Rows
 
 #: The unexplained share of the variance at which a fit counts as exact.
 EXACT = 1e-14

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Array
-from ..rows import Block, Rows, Sums
+from ..._utils.arrays import Array
+from ..rows.blocks import Block, Rows, Sums
 from .base import Derivatives, Loss, Tally
 
 #: Rows that are all but certain keep this curvature, so that no step is infinite.

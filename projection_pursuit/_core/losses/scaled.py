@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, xlogy
 
-from ..arrays import Array
-from ..rows import Block, Rows, Sums
+from ..._utils.arrays import Array
+from ..rows.blocks import Block, Rows, Sums
 from .base import EXACT, Derivatives, Loss
 
 #: A row counts in the score up to about this many deviations of the noise. Every row is

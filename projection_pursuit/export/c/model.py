@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..._core.arrays import Array
-from ..._core.smoothers import MAX_DEGREE, spline
-from ..._names import column_names
+from ..._core.terms.smoothers import MAX_DEGREE, spline
+from ..._tables.names import column_names
+from ..._utils.arrays import Array
 from .._estimators import Estimator
 from .._plan import Curves, Plan, cast, check_dtype, least_probability, make_plan
 from .header import header

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.arrays import Array
+from ..._utils.arrays import Array
 
 _KEYWORDS = (
     "auto|break|case|char|const|continue|default|do|double|else|enum|extern|float|for|"

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..._classifier import ProjectionPursuitClassifier
-from ..._core.arrays import Array
 from ..._transformer import ProjectionPursuitTransformer
-from ..._validation import check_number
+from ..._utils.arrays import Array
+from ..._utils.validation import check_number
 from .._estimators import ESTIMATORS, Estimator, check_model
 from .fields import Node
 from .fit import read_fitted, read_views, write_fitted, write_views

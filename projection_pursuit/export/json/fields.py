@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._core.arrays import Array
+from ..._utils.arrays import Array
 
 
 class Field(NamedTuple):

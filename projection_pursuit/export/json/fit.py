@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.intervals import SCORES, Errors
-from ..._core.model import Model
-from ..._core.posterior import Posterior
-from ..._core.terms import Sweep
+from ..._core.terms.terms import Sweep
 from ..._explore.projection import Projection
-from ..._fitted import Fitted
-from ..._tables.encoding import GAP, LEVEL, NUMBER, Encoding
+from ..._model.encoding import GAP, LEVEL, NUMBER, Encoding
+from ..._model.fitted import Fitted
+from ..._model.intervals import SCORES, Errors
+from ..._model.posterior import Posterior
+from ..._model.predictor import Model
 from ..._tables.reading import Categories, Category
 from ..._transformer import ProjectionPursuitTransformer
 from .fields import Field, Node, write_arrays

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.arrays import Array
+from ..._utils.arrays import Array
 from .fields import Field, Node
 
 PLAIN = type(None), bool, int, float, str

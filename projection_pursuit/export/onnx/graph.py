@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from ..._core.arrays import Array
-from ..._names import column_names
+from ..._tables.names import column_names
+from ..._utils.arrays import Array
 from .._estimators import Estimator
 from .._plan import Curves, Levels, Numbers, Plan, cast, least_probability, make_plan
 

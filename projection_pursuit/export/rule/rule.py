@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
-from ..._core.arrays import Array
-from ..._names import column_names
-from ..._tables.candidates import FEW, MAX_LEVELS
-from ..._tables.encoding import GAP, LEVEL, NUMBER
+from ..._core.columns.candidates import FEW, MAX_LEVELS
+from ..._model.encoding import GAP, LEVEL, NUMBER
+from ..._tables.names import column_names
 from ..._tables.reading import Categories
-from ..._threads import threads
-from ..._validation import check_number
+from ..._utils.arrays import Array
+from ..._utils.threads import threads
+from ..._utils.validation import check_number
 from .._estimators import check_model
 from .._plan import Gaps, Sums, cast, check_dtype, plain_numbers, stack_levels
 from ..c.header import header

@@ -12,7 +12,7 @@ from scipy.linalg import orth
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from ..._core.arrays import Array
+from ..._utils.arrays import Array
 
 #: The ridge on standardised weights, which keeps them finite when the labels separate.
 RIDGE = 1e-3

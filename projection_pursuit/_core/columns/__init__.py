@@ -1,0 +1,1 @@
+"""From raw blocks to the encodings that a fit can choose from."""

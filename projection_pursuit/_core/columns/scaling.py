@@ -1,0 +1,48 @@
+"""Learn an encoding's means, scales and clipping range."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._model.encoding import Encoding
+from ..._utils.arrays import Array
+from ..rows.blocks import Block, Mapper
+from ..rows.moments import Moments, column_moments
+
+#: Inputs are clipped this far beyond their training range, as a share of it.
+CLIP_MARGIN = 0.25
+
+
+def bare_moments(
+    encoding: Encoding, blocks: Sequence[Block], mapper: Mapper = map
+) -> Moments:
+    """Return the moments of the encoded values before they are standardised."""
+    bare = replace(encoding, mean=0 * encoding.mean, scale=np.ones(len(encoding.mean)))
+    return column_moments(blocks, lambda block: bare.encode(block.X, np.nan), mapper)
+
+
+def scales(moments: Moments) -> Array:
+    """Return the deviations over all rows, with the gaps at the mean."""
+    known = np.maximum(1 - moments.gaps / moments.weight, 1e-16)
+    return np.where(moments.deviation > 0, moments.deviation * np.sqrt(known), np.inf)
+
+
+def standardised(
+    encoding: Encoding, blocks: Sequence[Block], mapper: Mapper = map
+) -> Encoding:
+    """Return the encoding with the mean and scale of these raw blocks."""
+    moments = bare_moments(encoding, blocks, mapper)
+    return replace(encoding, mean=moments.mean, scale=scales(moments))
+
+
+def with_margin(encoding: Encoding) -> Encoding:
+    """Widen the clipping range by its margin, which is measured after any warp."""
+    ends, warped = np.array([encoding.low, encoding.high]), encoding.width > 0
+    origin, width = encoding.origin[warped], encoding.width[warped]
+    u = (ends[:, warped] - origin) / width
+    ends[:, warped] = np.copysign(np.log1p(np.abs(u)), u)
+    ends += (ends[1] - ends[0]) * [[-CLIP_MARGIN], [CLIP_MARGIN]]
+    u = ends[:, warped]
+    ends[:, warped] = origin + width * np.copysign(np.expm1(np.abs(u)), u)
+    return replace(encoding, low=ends[0], high=ends[1])

@@ -1,0 +1,69 @@
+"""From raw blocks to the columns that the core works in."""
+
+from collections.abc import Sequence
+from mmap import mmap
+
+import numpy as np
+
+from ..._model.encoding import LEVEL, Encoding
+from ..._utils.arrays import Array
+from ..rows.blocks import Block, Mapper, Rows
+from ..rows.subspace import Span, find_span
+
+#: The most rows and encoded columns that a table may have at once, and the most outputs.
+#: Time grows with the cube of each.
+MAX_WIDTH, MAX_OUTPUTS = 10_000, 2000
+
+
+def prepared(encoding: Encoding, span: Span, block: Block) -> Block:
+    """Take a raw block to the working columns."""
+    return block._replace(X=span.restrict(encoding.encode(block.X)))
+
+
+def enter(
+    encoding: Encoding, blocks: Sequence[Block], n_rows: int, mapper: Mapper
+) -> tuple[Span, Rows]:
+    """Choose the working columns from some raw blocks of a table of `n_rows`."""
+    encoded = [b._replace(X=encoding.encode(b.X)) for b in blocks]
+    span = find_span(encoded, *_priors(encoding), n_rows)
+    return span, Rows(
+        [b._replace(X=span.restrict(b.X)) for b in encoded], span.groups, mapper
+    )
+
+
+def _priors(encoding: Encoding) -> tuple[Array, Array]:
+    """Return the prior size of each encoded column's weight, and its shrinkage group.
+
+    A column's levels share a group, and their effects have the same prior, however rare.
+    """
+    is_level, varying = encoding.kind == LEVEL, np.isfinite(encoding.scale)
+    deviation = np.where(is_level & varying, encoding.scale, 0.0)
+    whole = np.sqrt(np.bincount(encoding.source, deviation**2))[encoding.source]
+    sizes = np.where(is_level, deviation / (whole + 1e-300), varying)
+    return sizes, np.where(is_level, -1 - encoding.source, np.arange(len(sizes)))
+
+
+def check_room(n_rows: int, n_columns: int, n_outputs: int) -> None:
+    """Refuse, before the work begins, an encoded table that is too large to fit."""
+    shape, width = (
+        f"{n_rows:,} rows and {n_columns:,} encoded columns",
+        min(n_rows, n_columns),
+    )
+    if n_outputs > MAX_OUTPUTS:
+        raise ValueError(
+            f"y has {n_outputs:,} outputs, but may have {MAX_OUTPUTS:,}. Use PCA on y."
+        )
+    if width > MAX_WIDTH:
+        raise ValueError(
+            f"X has {shape}, but one of the two must be at most {MAX_WIDTH:,}. Select "
+            "columns, or reduce them with PCA."
+        )
+    # The table, a few copies of its first sample, and a few matrices of a step.
+    size = n_columns * (4 * n_rows + 24 * min(n_rows, 80 * n_columns)) + 64 * width**2
+    try:
+        mmap(-1, size).close()  # Untouched pages cost nothing.
+    except OSError:
+        raise MemoryError(
+            f"Fitting {shape} needs about {size / 1e9:.1f} GB, more than there is. "
+            "Use fewer columns or levels, a sample of the rows, or projection_pursuit.dask."
+        ) from None

@@ -1,0 +1,1 @@
+"""From the solver's states to the record that an estimator keeps."""

@@ -1,0 +1,1 @@
+"""The whole fit. Start at `driver`."""

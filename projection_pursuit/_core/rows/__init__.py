@@ -1,0 +1,1 @@
+"""Training rows: their order, their blocks, and smaller stand-ins for them."""

@@ -1,0 +1,141 @@
+"""Training rows, which the fit reads only through sums over blocks.
+
+Those sums use `np.dot`, because `@` keeps other threads waiting when its result is small.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._utils.arrays import Array
+
+#: Rows in each of the first blocks: few enough that a Jacobian stays in the processor's
+#: cache, and no power of two, at which its rows would compete for the same cache lines.
+BLOCK_ROWS, SMALL_BLOCKS = 1000, 8
+#: Rows in each later block. These seldom need a Jacobian, and threads share the
+#: interpreter better between longer calls.
+LARGE_BLOCK_ROWS = 8000
+#: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
+TASK_BLOCKS = 3
+
+Sums = tuple[Any, ...]
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class Block(NamedTuple):
+    """A run of rows: X (columns, rows), Y (outputs, rows) and weights (rows,)."""
+
+    X: Array
+    Y: Array
+    weights: Array
+
+
+def by_column(table: Array, dtype: Any = np.float64) -> Array:
+    """Copy (rows, columns) into the layout of a block: (columns, rows)."""
+    return table.T.astype(dtype, order="C")
+
+
+def split(
+    X: Array, Y: Array, rows: Array, weights: Array, mapper: Mapper = map
+) -> list[Block]:
+    """Copy the numbered `rows` of X and Y into blocks, which hold views of `weights`."""
+    small = min(SMALL_BLOCKS * BLOCK_ROWS, len(rows))
+    starts = [*range(0, small, BLOCK_ROWS), *range(small, len(rows), LARGE_BLOCK_ROWS)]
+
+    def copy(ends: tuple[int, int]) -> Block:
+        part = slice(*ends)
+        dtype = np.float64 if ends[0] < small else X.dtype
+        return Block(
+            by_column(X[rows[part]], dtype), by_column(Y[rows[part]]), weights[part]
+        )
+
+    return list(mapper(copy, pairwise([*starts, len(rows)])))
+
+
+def compact(block: Block) -> Block:
+    """Hold a large block's standardised X in single precision, to halve its memory."""
+    large = len(block.weights) > BLOCK_ROWS
+    return block._replace(X=block.X.astype(np.float32)) if large else block
+
+
+def _widened(block: Block) -> Block:
+    return Block(np.asarray(block.X, dtype=float), block.Y, block.weights)
+
+
+def join(blocks: Sequence[Block]) -> Block:
+    """Copy blocks into one."""
+    return Block(*map(np.hstack, zip(*blocks, strict=True)))
+
+
+def add(first: Sums, second: Sums) -> Sums:
+    """Add two tuples of sums."""
+    return tuple(a + b for a, b in zip(first, second, strict=True))
+
+
+class Rows:
+    """Encoded rows in blocks. Rows held elsewhere need only another `reduce`.
+
+    `groups` numbers the columns; those that share a number are shrunk together.
+    """
+
+    def __init__(
+        self, blocks: Sequence[Block], groups: Array, mapper: Mapper = map
+    ) -> None:
+        self.blocks = blocks
+        self.groups = groups
+        self.mapper = mapper
+        self.n_rows = sum(len(block.weights) for block in blocks)
+        self.n = float(sum(block.weights.sum() for block in blocks))
+
+    def reduce(
+        self,
+        measure: Callable[[Block], Sums],
+        combine: Callable[[Sums, Sums], Sums] = add,
+    ) -> Sums:
+        """Combine `measure(block)` over all blocks, in a fixed order."""
+
+        def task(start: int) -> Sums:
+            blocks = map(_widened, self.blocks[start : start + TASK_BLOCKS])
+            return reduce(combine, map(measure, blocks))
+
+        # Threads only get in each other's way on small blocks.
+        mapper = self.mapper if len(self.blocks) > SMALL_BLOCKS + TASK_BLOCKS else map
+        return reduce(combine, mapper(task, range(0, len(self.blocks), TASK_BLOCKS)))
+
+    @cached_property
+    def sample(self) -> Block:
+        """The first rows, which are a fair sample, for what is not a sum."""
+        return join(self.blocks[:SMALL_BLOCKS])
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The covariance of X."""
+
+        def measure(block: Block) -> Sums:
+            rooted = block.X * np.sqrt(block.weights)
+            return np.dot(block.X, block.weights), np.dot(rooted, rooted.T)
+
+        mean, square = (total / self.n for total in self.reduce(measure))
+        return square - np.outer(mean, mean)
+
+    def ranges(self, directions: Array) -> tuple[Array, Array]:
+        """Return the least and greatest projection on each of `directions`."""
+
+        def measure(block: Block) -> Sums:
+            Z = directions @ block.X
+            return Z.min(axis=1), Z.max(axis=1)
+
+        def widen(a: Sums, b: Sums) -> Sums:
+            return np.minimum(a[0], b[0]), np.maximum(a[1], b[1])
+
+        low, high = self.reduce(measure, widen)
+        return low, high
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        """The eigenvalues and eigenvectors of the covariance of X."""
+        values, vectors = np.linalg.eigh(self.covariance)
+        return np.maximum(values, 0.0), vectors

@@ -1,0 +1,104 @@
+"""One order for the rows, whatever order they came in."""
+
+import numpy as np
+
+from ..._utils.arrays import Array
+from ..._utils.jit import kernel
+from .blocks import Block, Mapper, by_column, split
+
+#: Cells are rounded to this many steps over their column's range before they are
+#: hashed. It is not a round number, so that round data does not sit on the edges.
+STEPS = 65521.318309
+HASH_CELLS = 100_000
+
+
+def canonical_blocks(
+    X: Array, Y: Array, weights: Array, mapper: Mapper = map
+) -> list[Block]:
+    """Copy the distinct rows of positive weight into blocks, in a scrambled order.
+
+    The order depends on the rows' content and not on its units, and any first part of it
+    is a fair sample. The weights come to sum to the number of independent rows.
+    """
+    total = max(float(weights.sum()), int(np.count_nonzero(weights)))
+    rows, weights = _distinct_rows(X, Y, weights, mapper)
+    weights /= weights.sum()
+    blocks = split(X, Y, rows, weights, mapper)
+    weights *= _independent_rows(blocks[0], len(rows), total)  # The blocks hold views.
+    return blocks
+
+
+def _distinct_rows(
+    X: Array, Y: Array, weights: Array, mapper: Mapper
+) -> tuple[Array, Array]:
+    """Return the numbers of the distinct rows, in order, and their summed weights."""
+    kept = weights > 0
+    coarse, exact = np.zeros((2, len(X)), dtype=np.uint64)
+    for table in X, Y:
+        _hash_rows(table, kept, coarse, exact, mapper)
+    coarse ^= (coarse ^ exact) & np.uint64(2**24 - 1)  # Exact bits settle ties.
+    rows = np.argsort(coarse)
+    rows = rows[kept[rows]]
+    firsts = np.flatnonzero(np.append(True, np.diff(exact[rows]) != 0))
+    return rows[firsts].astype(np.min_scalar_type(len(X))), np.add.reduceat(
+        weights[rows], firsts
+    )
+
+
+def _independent_rows(sample: Block, distinct: int, total: float) -> float:
+    """Count repeats as evidence only as far as chance could have made them.
+
+    Answers on a few scales do repeat. Measurements do not, so their repeats and large
+    weights are copies, which would otherwise pass for certainty and stop all shrinkage.
+    """
+    shares, expected_repeats = sample.weights / sample.weights.sum(), total
+    for column in (*sample.Y, *sample.X):
+        if total == distinct or expected_repeats < 1e-3:
+            return distinct
+        levels = np.unique(column, return_inverse=True)[1]
+        expected_repeats *= np.sum(np.bincount(levels, shares) ** 2)
+    return min(total, distinct * (1 + 4 * expected_repeats))
+
+
+def _hash_rows(
+    table: Array, kept: Array, coarse: Array, exact: Array, mapper: Mapper
+) -> None:
+    """Mix each row's rounded cells into `coarse`, and their bits into `exact`."""
+    size = max(HASH_CELLS // table.shape[1], 1)
+    parts = [slice(i, i + size) for i in range(0, len(table), size)]
+
+    def ends(part: slice) -> tuple[Array, Array]:
+        columns = by_column(
+            table[part] if kept[part].all() else table[part][kept[part]]
+        )
+        low = np.fmin.reduce(columns, axis=1, initial=np.inf)
+        return low, np.fmax.reduce(columns, axis=1, initial=-np.inf)
+
+    def mix(part: slice) -> None:
+        columns = by_column(table[part])
+        columns += 0.0  # Minus zero is zero.
+        _mix(columns, columns.view(np.uint64), low, high, coarse[part], exact[part])
+
+    lows, highs = zip(*mapper(ends, parts), strict=True)
+    low, high = np.min(lows, axis=0), np.max(highs, axis=0)
+    list(mapper(mix, parts))
+
+
+@kernel
+def _mix(
+    columns: Array, bits: Array, low: Array, high: Array, coarse: Array, exact: Array
+) -> None:
+    for k in range(len(columns)):
+        gain = STEPS / (high[k] - low[k]) if high[k] > low[k] else 0.0
+        for i in range(columns.shape[1]):
+            level = (columns[k, i] - low[k]) * gain
+            level = level if 0 <= level <= STEPS + 1 else STEPS + 2
+            coarse[i] = _scramble(coarse[i] + np.uint64(level))
+            exact[i] = _scramble(exact[i] + bits[k, i])
+
+
+@kernel
+def _scramble(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (word ^ (word >> np.uint64(29))) + np.uint64(0x2545F4914F6CDD1D)

@@ -1,0 +1,1 @@
+"""From the residuals of a model to a new term."""

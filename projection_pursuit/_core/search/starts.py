@@ -1,0 +1,164 @@
+"""Where the search for a new term begins."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._model.curves import sum_by_bin
+from ..._utils.arrays import Array
+from ..losses import Derivatives
+from ..rows.blocks import Block, Sums
+from ..solver.objective import Problem
+from ..terms.priors import first_precision
+from ..terms.terms import Terms, cover
+
+#: Candidates are screened by the residual's means in bins of the projection.
+N_BINS, BIN_REACH = 10, 2.5
+BIN_CENTRES = (2 * np.arange(N_BINS) + 1 - N_BINS) * BIN_REACH / N_BINS
+#: Ridges of the regression directions, from the plain gradient to nearly least squares.
+RIDGES = np.array([1.0, 0.03, 1e-4])
+N_RANDOM, N_THOROUGH = 24, 380
+N_STARTS = 3
+#: Two starts are the same if their projections correlate more than this.
+SAME = 0.9
+#: A start is followed only if it gains this share of what the best does.
+RIVAL = 0.7
+#: A thorough search is spared if a quick one removes this share of the misfit.
+CLEAR = 0.15
+
+
+class Screened(NamedTuple):
+    """Candidate directions, with the binned fit of the residual along each."""
+
+    directions: Array  # (candidates, columns)
+    residual: Array  # (candidates, bins, outputs)
+    curvature: Array  # (candidates, bins, 1)
+    gain: Array  # (candidates,)
+
+
+def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]:
+    """Yield `terms` plus one new term, for each of the best distinct candidates."""
+    rng, covariance = problem.settings.rng, problem.rows.covariance
+    n_columns = len(covariance)
+
+    def random(count: int) -> Array:
+        drawn = rng.standard_normal((count, n_columns))
+        drawn[::2] *= rng.random_sample(drawn[::2].shape) < 3 / n_columns
+        return drawn * np.sqrt(terms.relevance)
+
+    candidates = [*_from_moments(problem, terms), np.eye(n_columns), random(N_RANDOM)]
+    screened = _screen(problem, terms, np.vstack(candidates))
+    thorough &= screened.gain.max(initial=0) < CLEAR * problem.misfit(terms)
+    if thorough:
+        wider = _screen(problem, terms, random(N_THOROUGH))
+        screened = Screened(*map(np.concatenate, zip(screened, wider, strict=True)))
+    # A fast wave shows only very near its direction, so close in on the leaders.
+    for radius in (0.5, 0.3) if thorough else ():
+        leaders = screened.directions[np.argsort(-screened.gain, kind="stable")[:12]]
+        nearby = leaders.repeat(10, axis=0)
+        nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
+        screened = _screen(problem, terms, np.vstack([leaders, nearby]))
+
+    gain = np.where(
+        screened.gain > RIVAL * screened.gain.max(initial=0), screened.gain, 0
+    )
+    for _ in range(N_STARTS):
+        if not (gain > 0).any():
+            return
+        best = int(gain.argmax())
+        yield _append(problem, terms, Screened(*(field[best] for field in screened)))
+        overlap = screened.directions @ (covariance @ screened.directions[best])
+        gain[np.abs(overlap) > SAME] = 0
+
+
+def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
+    """Return the directions in which the residual has most slope and most curvature."""
+    rows, n_outputs = problem.rows, len(terms.intercept)
+    values, vectors = rows.spectrum
+    whiten = vectors / np.sqrt(values + 0.05)
+
+    def moments(block: Block, at: Derivatives) -> Sums:
+        return block.X @ at.residual.T, (block.X * (leading @ at.residual)) @ block.X.T
+
+    leading = np.ones(1)
+    if n_outputs > 1:
+        (spread,) = problem.reduce(terms, lambda _, at: (at.residual @ at.residual.T,))
+        leading = np.linalg.eigh(spread)[1][:, -1]
+    slope, hessian = problem.reduce(terms, moments)
+    if n_outputs > 1:
+        slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
+    sloped = (slope.T @ vectors) / (values + RIDGES[:, None, None])
+    curved = np.linalg.eigh(whiten.T @ hessian @ whiten)[1].T
+    extremes = np.vstack([curved[:2], curved[-2:]])
+    return sloped.reshape(-1, len(values)) @ vectors.T, extremes @ whiten.T
+
+
+def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
+    """Scale `directions` to unit variance, and fit a step function along each."""
+    variance = np.vecdot(directions @ problem.rows.covariance, directions)
+    usable = variance > 1e-12 * np.vecdot(directions, directions)
+    directions = directions[usable] / np.sqrt(variance[usable])[:, None]
+
+    def measure(block: Block, at: Derivatives) -> Sums:
+        _, residual, curvature, *_ = at
+        pairs = np.zeros((n_outputs // 2 + 1, len(block.weights)), dtype=complex)
+        pairs.real[0] = curvature.sum(axis=0)
+        pairs.imag[: (n_outputs + 1) // 2], pairs.real[1:] = (
+            residual[::2],
+            residual[1::2],
+        )
+        sums = np.zeros((len(directions), len(pairs), N_BINS), dtype=complex)
+        for part in range(0, len(directions), 64):
+            few = slice(part, part + 64)  # So that their projections stay in the cache.
+            sum_by_bin(directions[few] @ block.X, BIN_REACH, pairs, sums[few])
+        return (sums,)
+
+    n_outputs = len(terms.intercept)
+    sums = problem.reduce(terms, measure)[0].swapaxes(1, 2).copy().view(float)
+    residual, curvature = sums[..., 1 : 1 + n_outputs], sums[..., :1] / n_outputs
+    curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
+    gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
+    return Screened(directions, residual, curvature, gain)
+
+
+def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
+    """Add a term whose curve follows the bins of one screened candidate."""
+    direction, residual, curvature, gain = start
+    loadings = np.ones(1)
+    if residual.shape[1] > 1:
+        loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
+    steps = residual @ loadings / curvature[:, 0]
+    variance = gain / curvature.sum()
+    return append_term(
+        problem,
+        terms,
+        direction,
+        loadings,
+        lambda z: np.interp(z, BIN_CENTRES, steps),
+        variance,
+    )
+
+
+def append_term(
+    problem: Problem,
+    terms: Terms,
+    direction: Array,
+    loadings: Array,
+    curve: Callable[[Array], Array],
+    variance: float,
+) -> Terms:
+    """Add a term that follows `curve`, whose values have about this `variance`."""
+    smoother = terms.smoother
+    grid = cover(problem.rows, direction[None], smoother)
+    fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
+    params = np.concatenate([fitted[1:], loadings, direction])
+    precision = first_precision(problem, terms, direction, variance)
+    return terms._replace(
+        intercept=terms.intercept + fitted[0] * loadings,
+        params=np.concatenate([terms.params, params[None]]),
+        precision=np.concatenate([terms.precision, precision[None]]),
+        freedom=np.concatenate([terms.freedom, np.zeros((1, len(params)))]),
+        grids=np.concatenate([terms.grids, grid]),
+        damping=0.0,
+    )

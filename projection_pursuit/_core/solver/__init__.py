@@ -1,0 +1,1 @@
+"""From terms of a given layout to those that minimise the penalised loss."""

@@ -1,0 +1,1 @@
+"""The terms while they are being fitted: bases, parameters and priors."""

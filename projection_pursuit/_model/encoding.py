@@ -1,0 +1,130 @@
+"""The fitted map from a table of numbers to encoded columns, as plain data."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from .._utils.arrays import Array
+from .._utils.jit import kernel
+
+#: What an encoded column says of its input column: its value, whether its category is
+#: of one level, or whether it is missing.
+NUMBER, LEVEL, GAP = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """The steps from raw cells to encoded ones. Arrays are (encoded columns,).
+
+    A raw cell is a number, the index of a category, or NaN for a gap. Each encoded
+    column reads the input column `source`, and by its `kind` takes this value:
+
+    - NUMBER: none, if the cell is a gap or outside the fences (a faulty reading). Else
+      the cell clipped to [low, high] and, if `width` is positive, warped to
+      `sign(u) * log(1 + |u|)` with `u = (clipped - origin) / width`.
+    - LEVEL: none, if the cell is not the index of a category. Else 1 if that category's
+      slot is this encoded column, and 0 if not.
+    - GAP: 1 if the cell is a gap, and 0 if not.
+
+    The result is `(value - mean) / scale`, or 0 without a value. A constant column has
+    `scale` infinity. Input column k has the slots `slots[offsets[k]:offsets[k + 1]]`,
+    one for each category; -1 is no column.
+    """
+
+    source: Array
+    kind: Array
+    offsets: Array  # (input columns + 1,)
+    slots: Array  # (all categories,)
+    fence_low: Array
+    fence_high: Array
+    low: Array
+    high: Array
+    origin: Array
+    width: Array
+    mean: Array
+    scale: Array
+
+    def encode(self, raw: Array, blank: float = 0.0) -> Array:
+        """Encode raw cells (input columns, rows), with `blank` where there is no value."""
+        encoded = np.empty((len(self.source), raw.shape[1]))
+        _encode(
+            np.asarray(raw, dtype=float),
+            (self.source, self.kind, self.offsets, self.slots),
+            (self.fence_low, self.fence_high, self.low, self.high),
+            (self.origin, self.width, self.mean, self.scale),
+            blank,
+            encoded,
+        )
+        return encoded
+
+    def slots_of(self, k: int) -> Array:
+        """Return the slot of each category of input column k."""
+        return self.slots[self.offsets[k] : self.offsets[k + 1]]
+
+    def take(self, columns: Array) -> "Encoding":
+        """Return the encoding of only these `columns`, which must be of numbers."""
+        own = (f.name for f in fields(self) if f.name not in ("offsets", "slots"))
+        return replace(self, **{name: getattr(self, name)[columns] for name in own})
+
+    def between_levels(self, changes: Array) -> Array:
+        """Strip `changes` of weights (terms, columns, k) of what all levels have in common.
+
+        That part moves no projection, and would pass for doubt about every level.
+        """
+        changes = changes.copy()
+        is_level = (self.kind == LEVEL) & np.isfinite(self.scale)
+        for k in np.flatnonzero(np.bincount(self.source, is_level) > 1):
+            own = is_level & (self.source == k)
+            scales = self.scale[own, None]
+            changes[:, own] -= scales * np.mean(
+                changes[:, own] / scales, axis=1, keepdims=True
+            )
+        return changes
+
+    def variances(self, directions: Array) -> Array:
+        """Return the variance of each input column's part in each projection."""
+        starts = np.searchsorted(self.source, np.arange(len(self.offsets) - 1))
+        # A column's levels exclude each other, and so are negatively correlated.
+        shares = np.where(self.kind == LEVEL, self.mean, 0.0).clip(0, 1 - 1e-12)
+        roots = np.sqrt(shares / (1 - shares))
+        own = np.add.reduceat(directions**2 * (1 + roots**2), starts, axis=1)
+        return np.maximum(
+            own - np.add.reduceat(directions * roots, starts, axis=1) ** 2, 0
+        )
+
+
+@kernel
+def _encode(
+    raw: Array,
+    layout: tuple[Array, ...],
+    limits: tuple[Array, ...],
+    units: tuple[Array, ...],
+    blank: float,
+    encoded: Array,
+) -> None:
+    source, kind, offsets, slots = layout
+    for e in range(len(source)):
+        cells, out = raw[source[e]], encoded[e]
+        fence_low, fence_high = limits[0][e], limits[1][e]
+        low, high = limits[2][e], limits[3][e]
+        origin, width, mean, scale = units[0][e], units[1][e], units[2][e], units[3][e]
+        if kind[e] == GAP:
+            for i in range(len(cells)):
+                out[i] = (np.isnan(cells[i]) - mean) / scale
+        elif kind[e] == LEVEL:
+            first = offsets[source[e]]
+            count = offsets[source[e] + 1] - first
+            for i in range(len(cells)):
+                out[i] = blank
+                if 0 <= cells[i] < count:
+                    out[i] = ((slots[first + int(cells[i])] == e) - mean) / scale
+        else:
+            for i in range(len(cells)):
+                out[i] = min(max(cells[i], low), high)
+            if width > 0:
+                for i in range(len(cells)):
+                    u = (out[i] - origin) / width
+                    out[i] = np.copysign(np.log(1 + abs(u)), u)
+            for i in range(len(cells)):
+                sound = (cells[i] >= fence_low) & (cells[i] <= fence_high)
+                out[i] = (out[i] - mean) / scale if sound else blank
