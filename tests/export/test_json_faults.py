@@ -10,9 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba.extending import is_jitted
 
-from projection_pursuit._model import curves as kernels
-from projection_pursuit._model import posterior
-from projection_pursuit._model import predictor as model
+from projection_pursuit._model import curves, encoding, posterior, predictor
 from projection_pursuit.export import from_json, to_json
 
 TEXT = stored_text("regressor")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from export.cases import CASES, as_matrix, case, outputs, table
+from export.onnx_running import onnx, run, skl2onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit, simulate
 from sklearn.base import is_classifier
@@ -23,20 +24,7 @@ from projection_pursuit import (
 )
 from projection_pursuit.export import register_onnx_converters, to_onnx
 
-onnx = pytest.importorskip("onnx")
-onnxruntime = pytest.importorskip("onnxruntime")
-skl2onnx = pytest.importorskip("skl2onnx")
-
 DTYPES = {"float": (np.float32, 1e-4), "double": (np.float64, 1e-10)}
-
-
-def run(proto, **inputs):
-    onnx.checker.check_model(proto, full_check=True)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(proto.SerializeToString(), options)
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(None, inputs), strict=True))
 
 
 def ours(kind=ProjectionPursuitRegressor, **params):

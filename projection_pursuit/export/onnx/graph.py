@@ -56,11 +56,16 @@ class Graph:
 
 
 def build(
-    model: Estimator, dtype: np.dtype, *, in_pipeline: bool = False
+    model: Estimator,
+    dtype: np.dtype,
+    *,
+    in_pipeline: bool = False,
+    scores: bool = False,
 ) -> ModelProto:
     """Return the model's graph.
 
     `in_pipeline`, categories come as their values and labels go as skl2onnx's types.
+    With `scores`, a classifier gives its logits in place of its probabilities.
     """
     plan, g, names = make_plan(model, dtype), Graph(dtype), column_names(model)
     z = _sums(g, plan, _keys(plan, names, dtype) if in_pipeline else None)
@@ -68,7 +73,10 @@ def build(
     shape = [None, plan.n_outputs]
     if plan.link == "softmax":
         labels = _labels(model.classes_, in_pipeline)
-        _classify(g, eta, plan.costs, labels)
+        probabilities = _classify(g, eta, plan.costs, labels)
+        if scores and plan.n_outputs == 2:  # skl2onnx has the log odds of each class.
+            eta = g("MatMul", eta, np.array([[1, -1], [-1, 1]], dtype))
+        g("Identity", eta if scores else probabilities, name="probabilities")
         label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
         outputs = [("label", label_type, shape[:1]), ("probabilities", g.type, shape)]
     else:
@@ -193,11 +201,16 @@ def _eta(g: Graph, z: str, curves: Curves) -> str:
 def _labels(classes: Array, in_pipeline: bool) -> Array:
     if classes.dtype.kind not in "biuf":
         return np.array([str(label) for label in classes], dtype=object)
-    return classes.astype(np.int64) if in_pipeline else classes
+    if not in_pipeline:
+        return classes
+    if not all(-(2**63) <= label < 2**63 for label in classes.tolist()):
+        raise ValueError("Under skl2onnx, labels that are numbers must fit in int64.")
+    return classes.astype(np.int64)
 
 
-def _classify(g: Graph, eta: str, costs: Array | None, labels: Array) -> None:
-    least = least_probability(g.dtype)
-    probabilities = g("Max", g("Softmax", eta, axis=1), least, name="probabilities")
+def _classify(g: Graph, eta: str, costs: Array | None, labels: Array) -> str:
+    """Add the output "label", and return the probabilities."""
+    probabilities = g("Max", g("Softmax", eta, axis=1), least_probability(g.dtype))
     merit = eta if costs is None else g("MatMul", probabilities, -costs)
     g("Gather", labels, g("ArgMax", merit, axis=1, keepdims=0), name="label")
+    return probabilities
