@@ -17,6 +17,7 @@ from ..._model.predictor import Model
 from ..._tables.reading import Categories, Category
 from ..._transformer import ProjectionPursuitTransformer
 from .fields import Field, Node, write_arrays
+from .scalars import read_scalar, write_categories
 
 ENCODING = {
     "source": Field("encoded", "int64"),
@@ -75,7 +76,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
     return {
         "link": fitted.link,
         "single_output": fitted.single_output,
-        "categories": fitted.categories,
+        "categories": write_categories(fitted.categories),
         "encoding": write_arrays(fitted.encoding, ENCODING),
         "stages": [write_arrays(stage, STAGE) for stage in fitted.stages],
         **write_arrays(fitted, MEASURES | SCALARS),
@@ -150,7 +151,9 @@ def _scalars(node: Node, fields: dict[str, Field]) -> dict[str, Any]:
 def _read_levels(node: Node) -> tuple[Category, ...] | None:
     if node.value is None:
         return None
-    levels = tuple(level.of(str, bool, int, float) for level in node.entries())
+    levels = tuple(
+        read_scalar(level, str, bool, int, float) for level in node.entries()
+    )
     node.require(
         len({isinstance(level, str) for level in levels}) < 2,
         "not mix text and numbers",

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from .fields import Field, Node
+from .scalars import read_scalar, write_scalar
 
 PLAIN = type(None), bool, int, float, str
 #: The type of the cells of each dtype that can be stored, but for "object".
@@ -25,7 +26,7 @@ WORDS = 624
 def write_value(value: Any, name: str) -> Any:
     """Return the value of the parameter `name` in JSON's own types."""
     if type(value) in PLAIN:
-        return value
+        return write_scalar(value)
     if isinstance(value, np.generic):
         return {"scalar": write_cells(np.array([value]), name)}
     if isinstance(value, Mapping):
@@ -69,6 +70,8 @@ def read_value(node: Node) -> Any:
     if not isinstance(value, dict):
         return value
     match list(value):
+        case ["integer" | "float"]:
+            return read_scalar(node, int, float)
         case ["scalar"]:
             node["scalar"]["cells"].entries(1)
             return read_cells(node["scalar"]).ravel()[0]
@@ -84,7 +87,9 @@ def read_value(node: Node) -> Any:
             return dict(pairs)
         case ["random_state"]:
             return _read_random_state(node["random_state"])
-    raise node.error("have one key: scalar, array, tuple, dict or random_state")
+    raise node.error(
+        "have one key: integer, float, scalar, array, tuple, dict or random_state"
+    )
 
 
 def read_cells(node: Node) -> Array:
@@ -92,7 +97,8 @@ def read_cells(node: Node) -> Array:
     dtype, entries = node["dtype"].option(*CELLS, "object"), node["cells"].entries()
     shape = [length.of(int) for length in node["shape"].entries()]
     cells = [
-        read_value(e) if dtype == "object" else e.of(*CELLS[dtype]) for e in entries
+        read_value(e) if dtype == "object" else read_scalar(e, *CELLS[dtype])
+        for e in entries
     ]
     if dtype == "str":
         padded = len(cells) * max(map(len, cells), default=0)

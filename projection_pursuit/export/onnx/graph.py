@@ -14,6 +14,7 @@ from ..._tables.names import column_names
 from ..._utils.arrays import Array
 from .._estimators import Estimator
 from .._plan import Curves, Levels, Numbers, Plan, cast, least_probability, make_plan
+from ..json.scalars import write_categories
 
 #: Old enough for most runtimes, and our operators have kept their meaning since.
 OPSET = 13
@@ -94,7 +95,7 @@ def build(
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="projection_pursuit",
     )
-    metadata = {"feature_names": names, "categories": plan.categories}
+    metadata = {"feature_names": names, "categories": write_categories(plan.categories)}
     helper.set_model_props(proto, {k: json.dumps(v) for k, v in metadata.items()})
     return proto
 
@@ -146,7 +147,9 @@ def _keys(plan: Plan, names: list[str], dtype: np.dtype) -> Array | None:
                 "Put an OrdinalEncoder before the estimator, or export the estimator "
                 "alone with projection_pursuit.export.to_onnx."
             )
-        keys.append(cast(np.array(plan.categories[k], dtype=float), dtype))
+        values = np.array(plan.categories[k], dtype=float)
+        cast(values[np.isfinite(values)], dtype)  # None may turn into an infinity.
+        keys.append(values.astype(dtype))
         if not np.diff(keys[-1]).all():
             raise ValueError(
                 f"Column {names[k]!r} has categories that {dtype} cannot tell apart."
