@@ -27,6 +27,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - name: Install the compilers for other machines, which the tests of C use
+        run: sudo apt-get update && sudo apt-get install --yes gcc-mingw-w64-x86-64 gcc-avr avr-libc
       - run: .ci/run
 
   tests:

@@ -1,6 +1,8 @@
 """Fitted models of every kind, each with awkward new rows."""
 
 import json
+from copy import copy
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -130,6 +132,17 @@ def case(name):
         return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
     spread = 1.0 if is_classifier(model) else model.predict(table()[0]).std(axis=0)
     return Case(model, awkward_rows(), np.where(spread > 1e-9, spread, 1.0))
+
+
+def altered(model, stage=None, encoding=None):
+    """Return a copy of the model with some arrays replaced."""
+    model, fitted = copy(model), model._fitted
+    model._state = replace(
+        fitted,
+        stages=(replace(fitted.model, **stage or {}),),
+        encoding=replace(fitted.encoding, **encoding or {}),
+    )
+    return model
 
 
 def outputs(model, X):

@@ -19,7 +19,13 @@ def build(folder, files, compiler="gcc", options=("-o", "program.exe", "-lm")):
     for name, text in files.items():
         (folder / name).write_text(text, encoding="ascii")
     sources = [name for name in files if name.endswith(".c")]
-    flags = [*STANDARDS[compiler], *STRICT, "-pedantic", "-Wshadow"]
+    flags = [
+        *STANDARDS[compiler[-3:]],
+        *STRICT,
+        "-pedantic",
+        "-Wshadow",
+        "-Wfloat-equal",
+    ]
     done = subprocess.run(
         [compiler, *flags, *sources, *options],
         cwd=folder,

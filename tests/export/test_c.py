@@ -1,13 +1,11 @@
 import re
 import shutil
 import subprocess
-from copy import copy
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from export.cases import CASES, case, classifier, outputs, raw_rows, regressor
+from export.cases import CASES, altered, case, classifier, outputs, raw_rows, regressor
 from export.compiling import apply, build, needs_compilers, run
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit
@@ -25,17 +23,6 @@ from projection_pursuit.datasets import make_ridge_regression
 from projection_pursuit.export import to_c, to_json
 
 TOLERANCES = {"double": 1e-10, "float": 1e-4}
-
-
-def altered(model, stage=None, encoding=None):
-    """Return a copy of the model with some arrays replaced."""
-    model, fitted = copy(model), model._fitted
-    model._state = replace(
-        fitted,
-        stages=(replace(fitted.model, **stage or {}),),
-        encoding=replace(fitted.encoding, **encoding or {}),
-    )
-    return model
 
 
 @needs_compilers

@@ -1,7 +1,7 @@
 """What the header of every model and rule has: sizes, names, and the weighted sums.
 
-Its functions are written with `$name` for the prefix of functions, `$NAME` for that of
-macros, `$T` for the type, and `$f` for the suffix of that type's functions in math.h.
+Its functions are written with `$name` for the prefix, `$NAME` for that in capitals, `$T`
+for the type, and `$f` for the suffix of that type's functions in math.h.
 """
 
 import json
@@ -16,7 +16,7 @@ from .text import C_TYPES, block, check_name, function, loop, string, tables
 _OPENING = """\
 /* Written by projection_pursuit. C99 or C++; link with -lm.
 
-   A row x holds $NAME_N_FEATURES raw cells, in the order of $name_feature_name.
+   A row x holds $name_N_FEATURES raw cells, in the order of $name_feature_name.
    Give a gap as NAN, and do not compile with -ffast-math, which ignores it. */
 #ifndef $name_H_INCLUDED
 #define $name_H_INCLUDED
@@ -51,7 +51,7 @@ def header(
         names += _labels(classes)
     lines = [
         _OPENING,
-        *(f"#define $NAME_N_{key} {size}" for key, size in sizes.items()),
+        *_sizes(name, sizes),
         *names,
         *_sums(sums),
         *functions,
@@ -65,6 +65,30 @@ def header(
 
 class _Text(Template):
     idpattern = "name|NAME|T|f"
+
+
+def _sizes(name: str, sizes: dict[str, int]) -> list[str]:
+    """Define each size under the name, and in capitals unless that is another's too."""
+    own = [f"#define $name_N_{key} {size}" for key, size in sizes.items()]
+    if name == name.upper():
+        return [*(f"#undef $name_N_{key}" for key in sizes), *own]
+    lines = [
+        *own,
+        "\n/* The same in capitals, unless a model whose name differs only in case has",
+        "   other sizes. */",
+        "#ifndef $NAME_H_INCLUDED",
+    ]
+    for key, size in sizes.items():
+        macro = f"$NAME_N_{key}"
+        lines += [
+            f"#ifndef {macro}",
+            f"#define {macro} {size}",
+            f"#elif {macro} != {size}",
+            f"#undef {macro}",
+            f"#define {macro} ambiguous_use_$name_N_{key}",
+            "#endif",
+        ]
+    return [*lines, "#endif"]
 
 
 def _numbered(literals: list[str]) -> list[str]:
@@ -106,7 +130,7 @@ def _categories(categories: Categories) -> list[str]:
 
 
 def _each_term(line: str) -> list[str]:
-    return loop("j", "$NAME_N_TERMS", line)
+    return loop("j", "$name_N_TERMS", line)
 
 
 def _sums(sums: Sums) -> list[str]:
@@ -117,7 +141,9 @@ def _sums(sums: Sums) -> list[str]:
         )
     if sums.gaps:
         add = _each_term("z[j] += effect[i][j];")
-        parts.append((sums.gaps._asdict(), ["if (!isnan(v)) continue;", *add]))
+        parts.append(
+            (sums.gaps._asdict(), ["if (v >= v) continue; /* It is no gap. */", *add])
+        )
     if sums.levels:
         parts.append((sums.levels._asdict(), _add_level()))
     for arrays, lines in parts:
@@ -140,7 +166,8 @@ def _add_number(numbers: Numbers, skips_gaps: bool) -> list[str]:
     if numbers.fence_low is not None:
         lines.append("if (!(v >= fence_low[i] && v <= fence_high[i])) continue;")
     elif skips_gaps:
-        lines.append("if (isnan(v)) continue;")
+        # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
+        lines.append("if (!(v >= v)) continue; /* It is a gap. */")
     lines.append("v -= centre[i];")
     if numbers.rest is not None:
         lines.append("v -= rest[i];")

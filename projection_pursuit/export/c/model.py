@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..._classifier import LEAST_LOG
 from ..._core.terms.smoothers import MAX_DEGREE, spline
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
@@ -11,7 +12,7 @@ from .._plan import Curves, Plan, cast, check_dtype, least_probability, make_pla
 from .header import header
 from .text import block, function, loop, number, tables
 
-_OUTPUTS = "$NAME_N_OUTPUTS"
+_OUTPUTS = "$name_N_OUTPUTS"
 
 
 def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
@@ -28,7 +29,7 @@ def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
     model : fitted estimator
         A regressor, classifier or transformer of this package.
     name : str, default="model"
-        The prefix of the functions and, in capitals, of the macros, such as
+        The prefix of the functions and, as it is or in capitals, of the macros, such as
         ``MODEL_N_FEATURES`` and ``MODEL_N_OUTPUTS``.
     dtype : {"double", "float"}, default="double"
         The type T of all numbers and arithmetic.
@@ -98,7 +99,7 @@ def _eta(curves: Curves) -> list[str]:
     ]
     output = [
         "$T sum = 0;",
-        *loop("j", "$NAME_N_TERMS", "sum += loading[j][k] * z[j];"),
+        *loop("j", "$name_N_TERMS", "sum += loading[j][k] * z[j];"),
         "eta[k] = sum + intercept[k];",
     ]
     return function(
@@ -106,9 +107,9 @@ def _eta(curves: Curves) -> list[str]:
         "void $name_eta(const $T *x, $T *eta)",
         [
             *tables(**arrays),
-            "$T z[$NAME_N_TERMS];",
+            "$T z[$name_N_TERMS];",
             "$name_sums(x, z);",
-            *loop("j", "$NAME_N_TERMS", *term),
+            *loop("j", "$name_N_TERMS", *term),
             *loop("k", _OUTPUTS, *output),
         ],
     )
@@ -123,9 +124,9 @@ def _predict(plan: Plan) -> list[str]:
     elif plan.link == "log":
         body += loop("k", _OUTPUTS, "out[k] = exp$f(out[k]);")
     elif plan.link == "softmax":
-        what, least = "probabilities", least_probability(plan.sums.bias.dtype)
+        what = "probabilities"
         body += [
-            f"const $T least = {number(least[()])};",
+            *_least(plan.sums.bias.dtype),
             "$T top = out[0], total = 0;",
             *loop("k", _OUTPUTS, "top = out[k] > top ? out[k] : top;"),
             *loop("k", _OUTPUTS, "out[k] = exp$f(out[k] - top);", "total += out[k];"),
@@ -141,6 +142,18 @@ def _predict(plan: Plan) -> list[str]:
         "void $name_predict(const $T *x, $T *out)",
         body,
     )
+
+
+def _least(dtype: np.dtype) -> list[str]:
+    """Declare the floor on probabilities."""
+    single = least_probability(np.dtype(np.float32)).astype(dtype)[()]
+    if dtype == np.float32:
+        return [f"const $T least = {number(single)};"]
+    return [
+        "/* The first is 0 where double has only 32 bits. */",
+        f"const $T tiny = exp({number(np.float64(LEAST_LOG))});",
+        f"const $T least = tiny > 0 ? tiny : {number(single)};",
+    ]
 
 
 def _classify(costs: Array | None) -> list[str]:

@@ -34,6 +34,9 @@ def number(value: Any) -> str:
     """Return the shortest literal that reads back as this NumPy scalar, in its type."""
     if isinstance(value, np.integer):
         return str(value)
+    if abs(value) == np.finfo(np.float64).max:
+        # It stands for no limit, and would overflow where double has 32 bits.
+        return "-" * int(value < 0) + "(double)INFINITY"
     usual = value == 0 or 1e-4 <= abs(value) < 1e9
     spell = np.format_float_positional if usual else np.format_float_scientific
     return spell(value, trim="0") + "f" * (value.dtype == np.float32)
