@@ -3,7 +3,8 @@
 from .c.model import to_c
 from .json.document import from_json, to_json
 from .onnx.api import register_onnx_converters, to_onnx
-from .rule.rule import Rule, to_rule
+from .rule.fitting import to_rule
+from .rule.rule import Rule
 
 __all__ = [
     "Rule",

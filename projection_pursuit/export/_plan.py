@@ -111,7 +111,7 @@ def least_probability(dtype: np.dtype) -> Array:
     return cast(np.maximum(floor, np.finfo(dtype).tiny), dtype)
 
 
-def plain_numbers(
+def _plain_numbers(
     column: Array, weight: Array, centre: Array, dtype: np.dtype
 ) -> Numbers:
     """Return columns that are only centred, in two steps so that no digit is lost."""
@@ -120,7 +120,7 @@ def plain_numbers(
     return Numbers(column, cast(weight, dtype), rounded, rest if rest.any() else None)
 
 
-def stack_levels(effects: dict[int, Array], dtype: np.dtype) -> Levels | None:
+def _stack_levels(effects: dict[int, Array], dtype: np.dtype) -> Levels | None:
     """Join the effects (categories, terms) of each categorical column."""
     if not effects:
         return None
@@ -135,7 +135,7 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     if isinstance(model, ProjectionPursuitTransformer):
         views = model._projection
         weight, columns = (views.directions / views.scale).T, np.arange(len(views.mean))
-        numbers = plain_numbers(columns, weight, views.mean, dtype)
+        numbers = _plain_numbers(columns, weight, views.mean, dtype)
         sums = Sums(np.zeros(weight.shape[1], dtype), numbers, skips_gaps=False)
         return Plan((None,) * len(columns), sums)
 
@@ -143,7 +143,9 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     stage, link, costs = fitted.model, fitted.link, None
     pieces = _stable_pieces(stage, dtype)
     start, density = stage.grids[:, 0], pieces.shape[1] / stage.grids[:, 1]
-    sums = _sums(fitted.encoding, stage.directions.T * density, -start * density, dtype)
+    sums = make_sums(
+        fitted.encoding, stage.directions.T * density, -start * density, dtype
+    )
     eta = np.vstack([stage.loadings, stage.intercept])
     if link == "logit":
         eta, link = np.hstack([np.zeros_like(eta), eta]), "softmax"
@@ -174,7 +176,9 @@ def _stable_pieces(stage: Model, dtype: np.dtype) -> Array:
     return (stage.pieces[:, None] @ np.array(shifts)).reshape(n_terms, order, order)
 
 
-def _sums(encoding: Encoding, directions: Array, bias: Array, dtype: np.dtype) -> Sums:
+def make_sums(
+    encoding: Encoding, directions: Array, bias: Array, dtype: np.dtype
+) -> Sums:
     """Restate `bias + encoded @ directions` in terms of the raw cells."""
     weights = directions / encoding.scale[:, None]
     centres, used = weights * encoding.mean[:, None], weights.any(axis=1)
@@ -188,7 +192,7 @@ def _sums(encoding: Encoding, directions: Array, bias: Array, dtype: np.dtype) -
         cast(bias - centres[gap].sum(axis=0), dtype),
         _numbers(encoding, weights, numeric, dtype) if numeric.any() else None,
         Gaps(encoding.source[gap], cast(weights[gap], dtype)) if gap.any() else None,
-        stack_levels(effects, dtype),
+        _stack_levels(effects, dtype),
     )
 
 
@@ -198,9 +202,10 @@ def _numbers(
     width, mean, most = encoding.width[kept], encoding.mean[kept], np.finfo(dtype).max
     centre = np.where(width > 0, encoding.origin[kept], mean)
     ends = np.array([encoding.low[kept], encoding.high[kept]]) - centre
-    low, high = cast(ends.clip(-most, most), dtype)
-    numbers = plain_numbers(encoding.source[kept], weights[kept], centre, dtype)
-    numbers = numbers._replace(low=low, high=high)
+    numbers = _plain_numbers(encoding.source[kept], weights[kept], centre, dtype)
+    if np.isfinite(ends).any():
+        low, high = cast(ends.clip(-most, most), dtype)
+        numbers = numbers._replace(low=low, high=high)
     if width.any():
         numbers = numbers._replace(
             width=cast(width, dtype), mean=cast(mean * (width > 0), dtype)

@@ -84,6 +84,46 @@ def test_categories_and_gaps_are_terms():
     assert "\n" not in str(rule)
 
 
+def test_gaps_and_unseen_categories_count_as_printed():
+    model, X = mixed()
+    rule = to_rule(model, X, max_features=3)
+    new = awkward_rows().set_axis(X.columns, axis=1)
+    fill = float(re.search(r"a missing b counts as ([^;]+)", str(rule))[1])
+    assert fill == pytest.approx(X["b"].mean(), abs=X["b"].std() / 20)
+    new = new[new["a\n(mm)"].notna()]
+    terms = {
+        repr("a\n(mm)"): new["a\n(mm)"],
+        "b": new["b"].fillna(fill),
+        "[b is missing]": new["b"].isna(),
+        "[site is missing]": new["site"].isna(),
+    } | {f"[site = {s!r}]": new["site"] == s for s in X["site"].cat.categories}
+    sums = sum(weight * terms[name] for name, weight in rule.weights.items())
+    inside = (rule.low < sums) & (sums <= rule.high)
+    assert_array_equal(rule.predict(new), np.where(inside, rule.inside, rule.outside))
+
+
+def test_a_cell_on_the_printed_threshold_is_not_above_it():
+    X = np.repeat([0.01, 0.59, 977.0], 20)[:, None]
+    rule = to_rule(fitted(X[:40], X[:40, 0] > 0.3), X)
+    assert str(rule) == "True if x0 > 0.3 else False"
+    assert rule.predict([[0.3], [np.nextafter(0.3, 1)]]).tolist() == [False, True]
+
+
+def test_the_rows_are_read_once():
+    class Counted:
+        reads = 0
+
+        def __array__(self, dtype=None, copy=None):
+            self.reads += 1
+            return X
+
+    model, X, _ = planted("threshold")
+    once, rows = Counted(), Counted()
+    model.predict(once)
+    to_rule(model, rows, max_features=1)
+    assert rows.reads == once.reads
+
+
 def test_the_rule_follows_the_costs():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 2))

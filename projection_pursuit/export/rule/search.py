@@ -29,6 +29,11 @@ class Cut(NamedTuple):
     high: float
 
 
+def decide(sums: Array, inside: int, low: float, high: float) -> Array:
+    """Return the labels that a cut gives."""
+    return np.where((low < sums) & (sums <= high), inside, 1 - inside)
+
+
 def best_cut(sums: Array, labels: Array) -> Cut | None:
     """Return the threshold or band with the fewest errors, unless all sums are equal."""
     values, group = np.unique(sums, return_inverse=True)
