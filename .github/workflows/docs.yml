@@ -23,7 +23,7 @@ jobs:
           python-version: "3.11"
       - run: pip install ".[doc]"
       - run: .ci/manual
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: doc/_build/html
 
@@ -38,4 +38,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

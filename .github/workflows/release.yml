@@ -18,7 +18,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: pip install build hatchling twine
+      - run: pip install build hatch-fancy-pypi-readme hatchling twine
       - name: Check that the tag is the version
         run: |
           version=$(hatchling version)
