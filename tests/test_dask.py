@@ -143,7 +143,9 @@ def test_bad_input_is_named():
         ((X, y), "X must be a Dask"),
         ((array, y), "X has 100 rows, but y has 60000"),
         ((frame, y[:100]), "y must be a Dask collection"),
-        ((frame, frame[0].repartition(npartitions=1)), "Partition them alike"),
+        ((frame, frame[0].loc[1:]), "chunk of X has 50 rows, but that of y has 49"),
+        ((frame, frame[0].partitions[0]), "X has 100 rows, but y has 50"),
+        ((frame, None), "y is None"),
         ((array, y[:100], np.zeros(100)), "no rows of positive weight"),
         ((array, y[:100], -np.ones(100)), "sample_weight must not be negative"),
     ]:
@@ -153,3 +155,49 @@ def test_bad_input_is_named():
         remote.fit("model", array, y[:100])
     with pytest.raises(ValueError, match="X has 2 columns, but had 8"):
         remote.predict(regressor().fit(X[:100], y[:100]), array[:, :2])
+
+
+def test_lazy_predictions_keep_the_index():
+    frame = pd.DataFrame(X[:100]).rename_axis("ticket")
+    for target in y[:100], X[:100, :2]:
+        lazy = remote.predict(
+            regressor(r=1).fit(frame, target), dd.from_pandas(frame, 3)
+        )
+        assert lazy.index.name == "ticket"
+        pd.testing.assert_index_equal(lazy.compute().index, frame.index)
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_what_the_sample_misses_keeps_its_effect(as_array):
+    # Three rows of 80,000 each: a plain sample has none of them four times in ten.
+    rng, n = np.random.default_rng(0), 80_000
+    frame = pd.DataFrame({"x": rng.normal(size=n), "site": rng.integers(0, 3, n)})
+    target, rare = frame["x"] + 0.05 * rng.normal(size=n), rng.permutation(n)[:33]
+    for k, rows in enumerate(rare.reshape(-1, 3)):
+        if k < 5:
+            frame[f"flag {k}"] = frame.index.isin(rows)
+        elif k < 10:
+            frame.loc[rows, "site"] = k
+        else:
+            frame["gap"] = np.where(frame.index.isin(rows), np.nan, rng.random(n))
+        target[rows] += 3 * (-1) ** k
+    if as_array:
+        table, model = frame.to_numpy(float), regressor(categorical_features=[1])
+        lazy = da.from_array(table, chunks=(7000, -1))
+    else:
+        table, model = frame.assign(site=frame["site"].map("s{}".format)), regressor()
+        lazy = dd.from_pandas(table, npartitions=12)
+    remote.fit(model, lazy, da.from_array(target.to_numpy()))
+    assert_allclose(model.predict(table)[rare], target[rare], atol=0.5)
+
+
+def test_id_columns_do_not_swell_the_sample():
+    sampling, n = remote._sample, 60_000
+    half = np.where(np.arange(n) % 50, "usual", np.arange(n).astype(str))
+    frame = pd.DataFrame({"id": np.arange(n), "half": half}).astype("category")
+    parts = remote._chunks.paired_chunks(dd.from_pandas(frame, 20), y=da.zeros(n))
+    chunks = [dask.delayed(sampling.checked_chunk)(None, part) for part in parts]
+    census = sampling.take_census(chunks)
+    sample = sampling.draw_sample(chunks, census, 0.1, "from_dtype", 0)
+    assert sample.X["id"].is_unique
+    assert 5700 < len(sample.y) < 6300 + sampling.MAX_LISTED

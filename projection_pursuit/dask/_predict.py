@@ -7,6 +7,7 @@ import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
+from dask.dataframe.utils import make_meta
 
 from .._base import BaseProjectionPursuit
 from .._utils.arrays import Array
@@ -38,9 +39,8 @@ def predict(estimator: BaseProjectionPursuit, X: Any) -> Any:
     # As one node of the graph, the model reaches each worker once and not with each task.
     job = dask.delayed(_Job(copy(estimator), empty), traverse=False)
     if not isinstance(X, da.Array):
-        return X.map_partitions(
-            _labelled, job, meta=_frame(empty, pd.Index([], dtype=X.index.dtype))
-        )
+        meta = _frame(empty, make_meta(X).index)
+        return X.map_partitions(_labelled, job, meta=meta)
     chunks = X.chunks[:1] + tuple((size,) for size in empty.shape[1:])
     dropped = [1] if empty.ndim == 1 else []
     return X.map_blocks(_predicted, job, chunks=chunks, drop_axis=dropped, meta=empty)

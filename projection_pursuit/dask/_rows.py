@@ -7,9 +7,7 @@ from typing import Any
 import dask
 
 from .._core.rows.blocks import Block, Rows, Sums, add
-
-#: Sums that one task combines.
-FAN_IN = 8
+from ._chunks import combined
 
 Reader = Callable[[Any], Iterable[Block]]
 
@@ -38,10 +36,7 @@ class RemoteRows(Rows):
             [partial(_sum_chunk, self.read, measure, combine)], traverse=False
         )
         sums = [dask.delayed(_run)(job, chunk) for chunk in self.chunks]
-        merge = dask.delayed(partial(_merge, combine))
-        while len(sums) > 1:
-            sums = [merge(*sums[i : i + FAN_IN]) for i in range(0, len(sums), FAN_IN)]
-        return sums[0].compute()
+        return combined(sums, combine)
 
 
 def _run(job: Sequence[Callable[[Any], Sums]], chunk: Any) -> Sums:
@@ -55,7 +50,3 @@ def _sum_chunk(
     chunk: Any,
 ) -> Sums:
     return reduce(combine, map(measure, read(chunk)))
-
-
-def _merge(combine: Callable[[Sums, Sums], Sums], *sums: Sums) -> Sums:
-    return reduce(combine, sums)

@@ -1,0 +1,66 @@
+"""One task graph for several collections, so that their rows keep one order."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+from dask.core import flatten
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+
+#: How Dask names the tasks that deal out a frame's rows, under each method of shuffling.
+_DISK_WRITE = "shuffle-partition-"
+_SHUFFLE = re.compile(
+    rf"{_DISK_WRITE}|(shuffle|hash-join)-transfer|(simple|task)shuffle|broadcastjoin"
+)
+
+
+class SharedGraph:
+    """The tasks of named collections, of which those in common run once.
+
+    They are not optimised. Dask would narrow each collection to its own columns, and then
+    shuffle it and merge its files apart from the others.
+    """
+
+    def __init__(self, collections: Mapping[str, Any]) -> None:
+        tasks: dict[Any, Any] = {}
+        self._keys, self._shuffles = {}, {}
+        for name, collection in collections.items():
+            own = dict(collection.__dask_graph__())
+            self._keys[name] = list(flatten(collection.__dask_keys__()))
+            self._shuffles[name] = set(filter(_SHUFFLE.match, map(_name, own)))
+            tasks |= own
+        _write_in_order(tasks)
+        self._layer = f"rows-{uuid4().hex}"
+        self._graph = HighLevelGraph.from_collections(self._layer, tasks)
+
+    def chunks(self, name: str) -> list[Delayed]:
+        """Return the delayed chunks of a collection."""
+        return [
+            Delayed(key, self._graph, layer=self._layer) for key in self._keys[name]
+        ]
+
+    def shuffled_apart(self, first: str, second: str) -> bool:
+        """Tell whether each of two collections has a shuffle that the other lacks."""
+        a, b = self._shuffles[first], self._shuffles[second]
+        return bool(a - b and b - a)
+
+
+def _name(key: Any) -> str:
+    return str(key[0] if isinstance(key, tuple) else key)
+
+
+def _write_in_order(tasks: dict[Any, Any]) -> None:
+    """Make each write of a shuffle on disk wait for the one before.
+
+    Rows otherwise come out in the order that threads happened to write them. That differs
+    between passes, and between arrays made from one frame, which have a shuffle each.
+    """
+    for key, task in tasks.items():
+        if _name(key).startswith(_DISK_WRITE) and key[1]:
+            tasks[key] = (_after, (key[0], key[1] - 1), *task)
+
+
+def _after(_: None, write: Any, *arguments: Any) -> None:
+    write(*arguments)
