@@ -216,7 +216,8 @@ def test_what_would_disagree_is_refused(model, message):
     ("model", "labels", "message"),
     [
         (OneVsOneClassifier(CLASSIFIER), [3, 7], "labels other than 0, 1"),
-        (calibrated(CLASSIFIER), [0, 2**40], "labels beyond int32"),
+        # Older releases of onnx refuse these labels before we can.
+        (calibrated(CLASSIFIER), [0, 2**40], "labels beyond int32|Value out of range"),
         (CLASSIFIER, np.uint64([0, 2**63]), "fit in int64"),
     ],
 )

@@ -33,6 +33,12 @@ def to_onnx(model: Estimator | Pipeline, *, dtype: str = "float") -> "ModelProto
     onnx.ModelProto
         The model. That of an estimator has standard operators of opset 13 only.
 
+    Raises
+    ------
+    ValueError
+        If skl2onnx cannot convert the pipeline, or if it is of a kind that would
+        predict otherwise than in Python.
+
     See Also
     --------
     register_onnx_converters : For pipelines with other inputs, and skl2onnx's options.
