@@ -24,17 +24,14 @@ from sklearn.utils import (
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from ._core.finalize.record import ERROR_BLOCKS, finish
-from ._core.fit.driver import Trained, train
+from ._core.fit import driver
 from ._core.fit.resampling import refitter
 from ._core.losses import Loss
-from ._core.losses.units import TargetScale, target_scale
-from ._core.rows.blocks import BLOCK_ROWS, Block, by_column
-from ._core.rows.deduplicate import canonical_blocks
-from ._core.solver.objective import Settings
+from ._core.rows.blocks import BLOCK_ROWS, by_column
+from ._core.rows.source import Source
+from ._core.solver.settings import Settings
 from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
-from ._core.terms.terms import Sweep
-from ._model.fitted import Fitted
+from ._model.fitted import Fitted, Sweep
 from ._model.predictor import Model
 from ._summary.summary import Summary, summarise
 from ._tables.names import column_names, named_table
@@ -110,9 +107,13 @@ class BaseProjectionPursuit(
             rng=check_random_state(self.random_state),
         )
 
+    def _output_weights(self, target: Array) -> Array | None:
+        """Return the weights of the outputs' errors, or None for inverse variances."""
+        return None
+
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, categories: Categories | None
-    ) -> tuple[Array, Array, Array, Categories]:
+        self, X: Any, y: Any, sample_weight: Any, categories: Categories | None = None
+    ) -> Source:
         """Return the table, target and weights as numbers. New `categories` are learnt."""
         reset, chosen = categories is None, self.categorical_features
         target = self._read_target(y, reset=reset)
@@ -123,42 +124,25 @@ class BaseProjectionPursuit(
         weights = self._weigh(
             target, check_weights(sample_weight, "sample_weight", len(target))
         )
+        self._loss().check(target if weights.all() else target[weights > 0])
         categories = categories or table.categories(chosen, weights > 0)
         numbers = table.numbers(categories)
         refuse_infinity(numbers, table.names)
-        return numbers, target, weights, categories
+        return Source(numbers, target, weights, categories)
 
-    def _target_scale(self, blocks: list[Block], loss: Loss) -> TargetScale:
-        return target_scale(blocks, loss, getattr(self, "out_dim_weights", "uniform"))
-
-    def _fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        go_on: Callable[[Trained, Categories, TargetScale], Trained] | None = None,
-    ) -> None:
-        """Fit. If these rows are a sample, `go_on` carries the fit over to the rest."""
+    def _fit(self, read: Callable[[], Source]) -> None:
+        """Check the parameters, and then `read` the rows and fit them."""
         self._state, settings = None, self._settings()
-        table, target, weights, categories = self._read(X, y, sample_weight, None)
-        loss = self._loss()
-        single_output = target.ndim == 1 and loss.link != "softmax"
+        source = read()
+        settings = replace(settings, output_weights=self._output_weights(source.y))
         with threads(self.n_jobs) as mapper, _progress(self.verbose) as report:
-            blocks = canonical_blocks(
-                table, target.reshape(len(table), -1), weights, mapper
+            source, settings = (
+                source._replace(mapper=mapper),
+                replace(settings, report=report),
             )
-            del table, target, weights
-            scale = self._target_scale(blocks, loss)
-            blocks = [block._replace(Y=scale.apply(block.Y)) for block in blocks]
-            sample = blocks[:ERROR_BLOCKS]
-            trained = train(
-                blocks, categories, loss, replace(settings, report=report), mapper
-            )
-            trained = go_on(trained, categories, scale) if go_on else trained
-            fitted = finish(trained, categories, sample, single_output=single_output)
-        self._state = scale.restore_all(fitted)
-        if trained.path[-1].terms.progress >= self.eps_backfit:
-            self._warn_if_still_improving(fitted.history)
+            self._state, converged = driver.fit(source, self._loss(), settings)
+        if not converged:
+            self._warn_if_still_improving(self._state.history)
 
     def _warn_if_still_improving(self, history: tuple[Sweep, ...]) -> None:
         before, last = history[-2:][0], history[-1]
@@ -178,12 +162,14 @@ class BaseProjectionPursuit(
         Each term starts from its fitted value, and so keeps its place.
         """
         fitted = self._fitted
-        table, target, weights, _ = self._read(X, y, None, fitted.categories)
-        Y, n_outputs = target.reshape(len(table), -1), len(fitted.model.intercept)
-        if fitted.link != "softmax" and Y.shape[1] != n_outputs:
-            raise ValueError(f"y has {Y.shape[1]} outputs, unlike the y of fit.")
-        rows, loss = (table, Y, weights), self._loss()
-        return refitter(fitted, rows, loss, self._settings(), self._target_scale)
+        source, loss = self._read(X, y, None, fitted.categories), self._loss()
+        n_outputs = source.y[0].size
+        if not loss.of_classes and n_outputs != len(fitted.model.intercept):
+            raise ValueError(f"y has {n_outputs} outputs, unlike the y of fit.")
+        settings = replace(
+            self._settings(), output_weights=self._output_weights(source.y)
+        )
+        return refitter(fitted, source, loss, settings)
 
     @property
     def _fitted(self) -> Fitted:

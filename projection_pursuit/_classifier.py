@@ -113,7 +113,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self
             The fitted estimator.
         """
-        self._fit(X, y, sample_weight)
+        self._fit(lambda: self._read(X, y, sample_weight))
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:

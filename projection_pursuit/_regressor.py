@@ -11,8 +11,9 @@ from sklearn.utils import Tags, check_array
 from ._base import BaseProjectionPursuit
 from ._core.losses import Huber, Loss, Poisson, Quantile, SquaredError
 from ._docstrings import shared_docs
+from ._model.links import LINKS
 from ._utils.arrays import Array
-from ._utils.validation import check_option, check_share, check_target
+from ._utils.validation import check_option, check_share, check_target, check_weights
 
 LOSSES: dict[str, type[Loss]] = {
     "squared_error": SquaredError,
@@ -120,7 +121,7 @@ class ProjectionPursuitRegressor(
             The fitted estimator.
         """
         self._loss()
-        self._fit(X, y, sample_weight)
+        self._fit(lambda: self._read(X, y, sample_weight))
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:
@@ -136,12 +137,14 @@ class ProjectionPursuitRegressor(
             ) from error
         return check_array(numbers, ensure_2d=False, input_name="y")
 
-    def _weigh(self, target: Array, weights: Array) -> Array:
-        if self.loss == "poisson" and (least := target[weights > 0].min()) < 0:
-            raise ValueError(
-                f"loss='poisson' needs y that is not negative, got {least}."
-            )
-        return weights
+    def _output_weights(self, target: Array) -> Array | None:
+        weights, name = self.out_dim_weights, "out_dim_weights"
+        if not isinstance(weights, str):
+            return check_weights(weights, name, target[0].size)
+        uniform = (
+            check_option(weights, name, ("inverse-variance", "uniform")) == "uniform"
+        )
+        return np.ones(target[0].size) if uniform else None
 
     def _loss(self) -> Loss:
         check_option(self.loss, "loss", LOSSES)
@@ -160,7 +163,7 @@ class ProjectionPursuitRegressor(
         return tags
 
     def _mean(self, eta: Array) -> Array:
-        return np.exp(eta) if self._fitted.link == "log" else eta
+        return LINKS[self._fitted.link].mean(eta)
 
     def predict(
         self, X: ArrayLike, return_std: bool = False
@@ -188,8 +191,8 @@ class ProjectionPursuitRegressor(
         both = self._by_output(
             X, lambda x: np.array([model.eta(x), fitted.posterior.eta_std(model, x)])
         )
-        predicted, std = self._mean(both[..., 0].copy()), both[..., 1].copy()
-        return predicted, std * predicted if fitted.link == "log" else std
+        eta, std = both[..., 0].copy(), both[..., 1]
+        return self._mean(eta), std * LINKS[fitted.link].slope(eta)
 
     def predict_interval(self, X: ArrayLike, alpha: float = 0.1) -> Array:
         """Predict an interval for a new observation of the target.

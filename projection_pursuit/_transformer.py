@@ -22,7 +22,7 @@ from sklearn.utils.validation import (
 from tqdm.auto import tqdm
 
 from ._core.rows.blocks import by_column, join
-from ._core.rows.deduplicate import canonical_blocks
+from ._core.rows.deduplicate import deduplicate
 from ._core.rows.moments import column_moments
 from ._explore.custom import Custom
 from ._explore.index import Index
@@ -318,7 +318,7 @@ class ProjectionPursuitTransformer(
 
 def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
     """Return standardised (columns, rows) and labels in canonical order, mean and scale."""
-    blocks = canonical_blocks(table, labels[:, None], np.ones(len(table)))
+    blocks = deduplicate(table, labels[:, None], np.ones(len(table)))
     _, _, mean, deviation, *_ = column_moments(blocks, lambda block: block.X)
     columns, classes, weights = join(blocks)
     del blocks

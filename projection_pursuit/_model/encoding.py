@@ -11,6 +11,10 @@ from .._utils.jit import kernel
 #: of one level, or whether it is missing.
 NUMBER, LEVEL, GAP = 0, 1, 2
 
+Category = str | float
+#: For each input column its categories, or None if it holds numbers.
+Categories = tuple[tuple[Category, ...] | None, ...]
+
 
 @dataclass(frozen=True)
 class Encoding:

@@ -2,16 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .._core.terms.terms import Sweep
-from .._tables.reading import Categories
 from .._utils.arrays import Array
-from .encoding import GAP, LEVEL, Encoding
+from .encoding import GAP, LEVEL, Categories, Encoding
 from .intervals import Errors
 from .posterior import Posterior
 from .predictor import Model
+
+
+class Sweep(NamedTuple):
+    """The record of one backfitting sweep."""
+
+    n_terms: int
+    n_rows: int
+    best_score: float  # the best so far on these rows
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Fitted:
     categories: Categories
     encoding: Encoding
     stages: tuple[Model, ...]  # at 1, 2, ... terms
-    link: str  # "identity", "log", "logit" or "softmax"
+    link: str  # a key of LINKS
     single_output: bool  # whether eta is given without an axis of outputs
     posterior: Posterior
     errors: Errors | None  # for the losses that have prediction intervals

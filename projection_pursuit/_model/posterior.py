@@ -1,6 +1,6 @@
 """How far the fitted model could be from the true one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,13 @@ class Posterior:
     directions: Array  # (terms, encoded columns, modes), float32
     pieces: Array  # (terms, segments, degree + 1, modes), float32
     loadings: Array  # (terms, outputs, modes)
+
+    def rescaled(self, gain: Array | float) -> "Posterior":
+        """Return the posterior of `gain * eta`."""
+        gain = np.reshape(gain, (-1, 1))
+        return replace(
+            self, intercept=gain * self.intercept, loadings=gain * self.loadings
+        )
 
     def _curve_changes(self, model: Model, X: Array) -> tuple[Array, Array]:
         """Return the curves' values (terms, rows) and changes (terms, rows, modes) at X."""

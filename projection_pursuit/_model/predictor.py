@@ -1,6 +1,6 @@
 """The fitted model, as plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,12 @@ class Model:
         arrays = self.directions, self.grids, self.bounds, self.pieces, self.loadings
         return Model(self.intercept, *(array[:n_terms] for array in arrays))
 
+    def rescaled(self, shift: Array | float, gain: Array | float) -> "Model":
+        """Return the model of `shift + gain * eta`."""
+        return replace(
+            self, intercept=shift + gain * self.intercept, loadings=gain * self.loadings
+        )
+
     def held(self, Z: Array) -> Array:
         """Clip projections Z (terms, rows) to their bounds."""
         return np.minimum(
@@ -38,12 +44,15 @@ class Model:
     def curves(self, Z: Array) -> tuple[Array, Array]:
         """Return each curve's value and slope at projections Z (terms, rows)."""
         held = self.held(Z)
-        values, slopes = evaluate_curves(held, self.grids, self.pieces)
+        n_terms, n_segments, order = self.pieces.shape
+        offsets, pieces = (
+            n_segments * np.arange(n_terms + 1),
+            self.pieces.reshape(-1, order),
+        )
+        values, slopes = evaluate_curves(held, self.grids, offsets, pieces)
         return values, slopes * (held == Z)
 
     def eta(self, X: Array) -> Array:
         """Predict (outputs, rows) from encoded X (columns, rows)."""
-        values, _ = evaluate_curves(
-            self.held(self.directions @ X), self.grids, self.pieces
-        )
+        values, _ = self.curves(self.directions @ X)
         return np.dot(self.loadings.T, values) + self.intercept[:, None]

@@ -56,4 +56,4 @@ def test_deviances_have_their_textbook_values():
     )
     assert_allclose(mean(Huber(), eta, 0 * eta), 2 * huber(1, eta).mean())
     pinball = mean_pinball_loss(y, eta[0], alpha=0.8)
-    assert_allclose(mean(Quantile(0.8, width=1e-9), eta, LABELS), 2 * pinball)
+    assert_allclose(mean(Quantile(0.8, bandwidth=1e-9), eta, LABELS), 2 * pinball)

@@ -9,8 +9,9 @@ from projection_pursuit._model.curves import evaluate_curves
 
 def evaluate(pieces, z, start=0.0, span=1.0):
     Z = np.tile(z, (len(pieces), 1))
-    values, slopes = evaluate_curves(Z, np.tile([start, span], (len(Z), 1)), pieces)
-    return values, slopes
+    offsets = pieces.shape[1] * np.arange(len(Z) + 1)
+    grids = np.tile([start, span], (len(Z), 1))
+    return evaluate_curves(Z, grids, offsets, np.vstack(pieces))
 
 
 def test_pieces_agree_with_scipy_and_go_on_straight():

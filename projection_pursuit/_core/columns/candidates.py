@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._model.encoding import GAP, LEVEL, NUMBER, Encoding
+from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Mapper
 from ..rows.moments import column_moments
@@ -21,12 +21,13 @@ FEW, MAX_LEVELS = 2.5, 100
 
 
 def plain_encoding(
-    blocks: Sequence[Block], n_categories: Array, mapper: Mapper
+    blocks: Sequence[Block], categories: Categories, mapper: Mapper
 ) -> Encoding:
     """Give a column to each number, each common level, the rare levels and the gaps.
 
-    `n_categories` is 0 for a numeric column. The scales are right for those alone.
+    The scales are right for the numbers alone.
     """
+    n_categories = np.array([len(levels or ()) for levels in categories])
     moments = column_moments(blocks, lambda block: block.X, mapper)
     offsets = np.append(0, np.cumsum(n_categories))
     slots, n_values = np.empty(offsets[-1], dtype=np.int64), np.ones_like(n_categories)
@@ -64,11 +65,7 @@ def _pool(blocks: Sequence[Block], column: int, n_categories: int) -> Array:
 def candidate_encodings(
     plain: Encoding, blocks: Sequence[Block], mapper: Mapper
 ) -> Iterator[Encoding]:
-    """Yield the plain encoding, then any that suit skewed or wild columns.
-
-    Only the target can tell whether a long tail is a scale to undo, a faulty sensor or
-    the signal itself, so the fit tries each.
-    """
+    """Yield the plain encoding, then any that suit skewed or wild columns."""
     if (plain.kind != NUMBER).any():
         plain = standardised(plain, blocks, mapper)
     yield plain

@@ -2,39 +2,47 @@
 
 from collections.abc import Sequence
 from mmap import mmap
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._model.encoding import LEVEL, Encoding
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Mapper, Rows
-from ..rows.subspace import Span, find_span
+from ..rows.subspace import Subspace, find_subspace
 
 #: The most rows and encoded columns that a table may have at once, and the most outputs.
 #: Time grows with the cube of each.
 MAX_WIDTH, MAX_OUTPUTS = 10_000, 2000
 
 
-def prepared(encoding: Encoding, span: Span, block: Block) -> Block:
-    """Take a raw block to the working columns."""
-    return block._replace(X=span.restrict(encoding.encode(block.X)))
+class Columns(NamedTuple):
+    """The way from raw cells to working columns."""
+
+    encoding: Encoding
+    subspace: Subspace
+
+    def apply(self, block: Block) -> Block:
+        """Take a raw block to the working columns."""
+        return block._replace(X=self.subspace.restrict(self.encoding.encode(block.X)))
+
+    def rows(self, blocks: Sequence[Block], mapper: Mapper = map) -> Rows:
+        """Take raw blocks to the working columns."""
+        return Rows(list(map(self.apply, blocks)), self.subspace.pools, mapper)
 
 
-def enter(
-    encoding: Encoding, blocks: Sequence[Block], n_rows: int, mapper: Mapper
-) -> tuple[Span, Rows]:
+def working_columns(
+    encoding: Encoding, blocks: Sequence[Block], n_rows: int
+) -> Columns:
     """Choose the working columns from some raw blocks of a table of `n_rows`."""
-    encoded = [b._replace(X=encoding.encode(b.X)) for b in blocks]
-    span = find_span(encoded, *_priors(encoding), n_rows)
-    return span, Rows(
-        [b._replace(X=span.restrict(b.X)) for b in encoded], span.groups, mapper
-    )
+    encoded = (block._replace(X=encoding.encode(block.X)) for block in blocks)
+    return Columns(encoding, find_subspace(encoded, *_priors(encoding), n_rows))
 
 
 def _priors(encoding: Encoding) -> tuple[Array, Array]:
-    """Return the prior size of each encoded column's weight, and its shrinkage group.
+    """Return the prior size of each encoded column's weight, and its pool.
 
-    A column's levels share a group, and their effects have the same prior, however rare.
+    A column's levels share a pool, and their effects have the same prior, however rare.
     """
     is_level, varying = encoding.kind == LEVEL, np.isfinite(encoding.scale)
     deviation = np.where(is_level & varying, encoding.scale, 0.0)

@@ -4,8 +4,6 @@ Shrinkage leaves separable classes too unsure, and a search among many columns l
 ones too sure. One Newton step away from each row tells which, without a refit.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
@@ -58,15 +56,4 @@ def calibrate(
     point = minimize(objective, 0 * precisions, jac=True, method="L-BFGS-B", tol=1e-5).x
     point *= weights.sum() / n  # The rows beyond the sample vouch for the fit as it is.
     scale = np.exp(point[0])
-    return (
-        replace(
-            model,
-            intercept=scale * model.intercept + point[1:],
-            loadings=scale * model.loadings,
-        ),
-        replace(
-            posterior,
-            intercept=scale * posterior.intercept,
-            loadings=scale * posterior.loadings,
-        ),
-    )
+    return model.rescaled(point[1:], scale), posterior.rescaled(scale)

@@ -6,7 +6,9 @@ from ..._model.posterior import Posterior
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows, Sums
-from ..rows.subspace import Span
+from ..rows.subspace import Subspace
+from ..solver.state import State
+from ..terms.layout import Layout
 from ..terms.terms import Terms
 
 #: How far a curve goes on straight past the training rows, as a share of their range.
@@ -16,10 +18,11 @@ MARGIN = 0.15
 class Frozen:
     """Terms that are standardised, oriented, ordered, and padded with flat ones."""
 
-    def __init__(self, terms: Terms, rows: Rows, span: Span, n_terms: int) -> None:
-        self.span, self.n_fitted = span, terms.n_terms
-        self.terms = terms = _pad(terms, rows, n_terms)
-        smoother = terms.smoother
+    def __init__(
+        self, state: State, rows: Rows, subspace: Subspace, n_terms: int
+    ) -> None:
+        self.subspace, self.dof = subspace, state.prior.dof.sum(axis=1)
+        self.terms = terms = _pad(state, rows, n_terms)
 
         def measure(block: Block) -> Sums:
             Z, weights = (
@@ -27,7 +30,8 @@ class Frozen:
                 np.tile(block.weights, (n_terms, 1)),
             )
             values, slopes = terms.curves_at(Z)
-            basis = smoother.sum_basis(Z, terms.grids, weights)
+            basis = np.zeros(terms.curves.shape)
+            terms.sum_basis(slice(0, n_terms), Z, weights, basis)
             squares = np.dot(values * values, block.weights)
             return basis, squares, np.dot(slopes * weights, slopes.T)
 
@@ -38,7 +42,7 @@ class Frozen:
         self.order = np.argsort(-deviation, kind="stable")
         self.scale = _leading_signs(terms.loadings) * deviation[:, None]
         # The stretch takes each projection to that of a unit, positive-led direction.
-        self.directions = span.expand(terms.directions)
+        self.directions = subspace.expand(terms.directions)
         self.signs = _leading_signs(self.directions)
         self.stretch = self.signs / np.linalg.norm(
             self.directions, axis=1, keepdims=True
@@ -64,14 +68,20 @@ class Frozen:
 
     def posterior(self, intercept: Array, params: Array) -> Posterior:
         """Restate modes of the working intercept and parameters as those of the model."""
-        terms, size, order = self.terms, self.terms.smoother.size, self.order
-        flat = np.zeros((terms.n_terms - len(params), *params.shape[1:]))
-        params = np.concatenate([params, flat])
+        terms, size, order = self.terms, self.terms.layout.size, self.order
+        params = np.pad(
+            params,
+            [
+                (0, terms.n_terms - len(params)),
+                (terms.params.shape[1] - params.shape[1], 0),
+                (0, 0),
+            ],
+        )
         curves, loadings, turns = np.split(
             params, [size, size + len(intercept)], axis=1
         )
         shifts = terms.loadings.T @ (self.basis_means[:, None] @ curves)[:, 0]
-        turns = self.span.expand(turns.swapaxes(1, 2)).swapaxes(1, 2)
+        turns = self.subspace.expand(turns.swapaxes(1, 2)).swapaxes(1, 2)
         return Posterior(
             intercept=intercept + shifts + np.tensordot(self.mean, loadings, 1),
             directions=(turns * self.stretch[:, :, None])[order].astype(
@@ -87,9 +97,7 @@ class Frozen:
 
     def term_dof(self) -> Array:
         """Return the degrees of freedom that each term uses."""
-        used = np.zeros(self.terms.n_terms)
-        used[: self.n_fitted] = self.terms.freedom.sum(axis=1)
-        return used[self.order]
+        return np.pad(self.dof, (0, self.terms.n_terms - len(self.dof)))[self.order]
 
     def gradients(self) -> Array:
         """Return vectors whose outer products sum to the mean one of eta's gradient."""
@@ -99,7 +107,7 @@ class Frozen:
 
     def _pieces(self, curves: Array) -> Array:
         """Turn coefficients (terms, size, k) into centred, scaled, oriented pieces."""
-        smoother = self.terms.smoother
+        smoother = self.terms.layout.smoothers[0]
         bases = np.where(
             self.signs[:, :, None, None] > 0, smoother.pieces, smoother.mirrored
         )
@@ -116,15 +124,16 @@ def _leading_signs(vectors: Array) -> Array:
     return np.where(vectors[np.arange(len(vectors)), leading] < 0, -1.0, 1.0)[:, None]
 
 
-def _pad(terms: Terms, rows: Rows, n_terms: int) -> Terms:
+def _pad(state: State, rows: Rows, n_terms: int) -> Terms:
     """Add flat terms along the principal axes of the rows."""
-    missing = n_terms - terms.n_terms
-    if not missing:
+    terms, smoother = state.terms, state.objective.settings.smoother
+    smoother = (*terms.layout.smoothers, smoother)[0]
+    if not (missing := n_terms - terms.n_terms):
         return terms
-    flat = np.zeros((missing, terms.params.shape[1]))
-    axes = rows.spectrum[1].T[::-1]
-    flat[:, -len(axes) :] = np.resize(axes, (missing, len(axes)))
-    return terms._replace(
-        params=np.vstack([terms.params, flat]),
-        grids=np.vstack([terms.grids, np.tile([-1.0, 2.0], (missing, 1))]),
-    )
+    old, axes = terms.layout, rows.spectrum[1].T[::-1]
+    columns = np.vstack([old.columns, np.ones((missing, len(axes)), dtype=bool)])
+    layout = Layout([*old.smoothers, *[smoother] * missing], columns, old.n_outputs)
+    params = np.pad(old.pad(terms.params, layout.size), [(0, missing), (0, 0)])
+    params[-missing:, layout.first_weight :] = np.resize(axes, (missing, len(axes)))
+    grids = np.vstack([terms.grids, np.tile([-1.0, 2.0], (missing, 1))])
+    return Terms(layout, terms.intercept, params, grids)

@@ -1,54 +1,51 @@
-"""The normal approximation to the posterior, from the fit's own equations."""
+"""From the solver's last state to the normal (Laplace) approximation of the posterior."""
 
 import numpy as np
 
 from ..._utils.arrays import Array
 from ..solver.gauss_newton import inverse_root
-from ..solver.objective import Problem
-from ..terms.terms import Terms
+from ..solver.state import State
 
 #: With more parameters than this, so many random mixtures of the modes stand for all.
 #: Deviations are then right to about 5%.
 MAX_MODES = 200
-#: Terms are taken in independent groups of up to this many parameters, which cost more
+#: Terms are taken in independent batches of up to this many parameters, which cost more
 #: when several outputs share them.
-MAX_GROUP, MAX_SHARED_GROUP = 1500, 300
+MAX_BATCH, MAX_SHARED_BATCH = 1500, 300
 
 
-def posterior_modes(problem: Problem, terms: Terms) -> tuple[Array, Array]:
+def posterior_modes(state: State) -> tuple[Array, Array]:
     """Return the modes of the intercept (outputs, modes) and `params` (..., modes).
 
     Each direction's modes keep the variance of its projection, and flat terms have none.
     """
-    rows, n_outputs, width = problem.rows, len(terms.intercept), terms.width(True)
+    objective, terms, layout = state.objective, state.terms, state.terms.layout
+    n_outputs, dispersion = layout.n_outputs, state.noise()
     if not terms.n_terms:
-        (curvature,) = problem.reduce(terms, lambda _, at: (at.curvature.sum(axis=1),))
-        variances = problem.dispersion(terms) / curvature
-        return np.diag(np.sqrt(variances)), np.empty((0, width, n_outputs))
-    groups = terms.groups(MAX_SHARED_GROUP if n_outputs > 1 else MAX_GROUP)
-    tangents, loss = terms.directions @ rows.covariance, problem.loss
-    size = n_outputs + terms.params.size
-    exact = size <= MAX_MODES
-    modes = np.zeros((size, min(size, MAX_MODES)))
-    rng, dispersion = np.random.default_rng(0), problem.dispersion(terms)
-    for gram, group in zip(problem.grams(terms, width, groups), groups, strict=True):
-        root = inverse_root(
-            gram, dispersion * terms.precision[group], terms.smoother.size
+        (curvature,) = objective.reduce(
+            terms, lambda _, at: (at.curvature.sum(axis=1),)
         )
-        own = slice(n_outputs + group.start * width, n_outputs + group.stop * width)
-        if exact:
-            modes = root
-        else:
-            mixing = rng.choice([-1, 1], (len(root), MAX_MODES)) / MAX_MODES**0.5
-            if group.start:  # The intercept's own doubt counts once.
+        modes = np.diag(np.sqrt(dispersion / curvature))
+        return modes, np.empty((*terms.params.shape, n_outputs))
+    batches = layout.batches(MAX_SHARED_BATCH if n_outputs > 1 else MAX_BATCH)
+    parts, rng = list(map(layout.unknowns, batches)), np.random.default_rng(0)
+    size = n_outputs + int(layout.free.sum())
+    intercept = np.zeros((n_outputs, min(size, MAX_MODES)))
+    params = np.zeros((*terms.params.shape, min(size, MAX_MODES)))
+    for gram, (active, free, _) in zip(
+        objective.grams(terms, parts), parts, strict=True
+    ):
+        modes = inverse_root(gram, dispersion * state.prior.precision[active][free])
+        if size > MAX_MODES or len(parts) > 1:
+            count = intercept.shape[1]
+            mixing = rng.choice([-1, 1], (len(modes), count)) / count**0.5
+            if active.start:  # The intercept's own uncertainty counts once.
                 mixing[:n_outputs] = 0.0
-            mixed = root @ mixing
-            modes[:n_outputs] += mixed[:n_outputs]
-            modes[own] = mixed[n_outputs:]
-    modes = modes * np.sqrt(dispersion * loss.inefficiency)
-    params = modes[n_outputs:].reshape(terms.n_terms, width, -1)
-    turns = params[:, -len(terms.relevance) :]
+            modes = modes @ mixing
+        modes = modes * np.sqrt(dispersion * objective.loss.inefficiency)
+        intercept += modes[:n_outputs]
+        params[active][free] = modes[n_outputs:]
+    turns = params[:, layout.first_weight :]
+    tangents = terms.directions @ objective.rows.covariance
     turns -= terms.directions[:, :, None] * (tangents[:, None] @ turns)
-    if n_outputs == 1:
-        params[:, terms.smoother.size] = 0.0
-    return modes[:n_outputs], params
+    return intercept, params

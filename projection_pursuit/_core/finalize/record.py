@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._model.fitted import Fitted
+from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import learn_errors
-from ..._tables.reading import Categories
 from ..._utils.arrays import Array
-from ..fit.driver import Trained
-from ..losses import Softmax
+from ..columns.scaling import with_margin
+from ..columns.working import Columns
 from ..rows.blocks import Block, join
-from ..terms.terms import Sweep
+from ..rows.source import Source
+from ..solver.state import State
 from .calibration import calibrate
 from .freeze import Frozen
 from .laplace import posterior_modes
@@ -21,26 +21,26 @@ from .laplace import posterior_modes
 ERROR_BLOCKS = 2
 
 
-def finish(
-    trained: Trained,
-    categories: Categories,
-    sample: Sequence[Block],
-    *,
-    single_output: bool,
+def finalize(
+    columns: Columns, path: Sequence[State], source: Source, sample: Sequence[Block]
 ) -> Fitted:
     """Freeze the path, and measure the last model. `sample` is the first raw blocks."""
-    encoding, span, path = trained
-    problem, terms = path[-1]
-    loss, rows = problem.loss, problem.rows
+    encoding, subspace, state = (
+        with_margin(columns.encoding),
+        columns.subspace,
+        path[-1],
+    )
+    rows, loss, settings, _ = state.objective
     # The earlier stages only predict, which the last bit of their centring does not alter.
     stages = [
-        Frozen(t, p.digest or p.rows, span, t.n_terms).model() for p, t in path[1:-1]
+        Frozen(s, s.objective.coreset or s.objective.rows, subspace, s.n_terms).model()
+        for s in path[1:-1]
     ]
-    size = max(terms.n_terms, problem.settings.r or 1)
-    last = Frozen(terms, rows, span, size)
+    size = max(state.n_terms, settings.r or 1)
+    last = Frozen(state, rows, subspace, size)
     # Flat terms come last, so the stages that only add them are parts of one model.
-    stages += map(last.model().first, range(terms.n_terms or 1, size + 1))
-    posterior = last.posterior(*posterior_modes(problem, terms))
+    stages += map(last.model().first, range(state.n_terms or 1, size + 1))
+    posterior = last.posterior(*posterior_modes(state))
     posterior = replace(
         posterior, directions=encoding.between_levels(posterior.directions)
     )
@@ -49,31 +49,27 @@ def finish(
     X, errors = encoding.encode(X), None
     if loss.has_intervals:
         eta, std = stages[-1].eta(X), posterior.eta_std(stages[-1], X)
-        noise = np.sqrt(problem.dispersion(terms) * loss.inefficiency)
-        dof_share = min(terms.searched_dof / (rows.n * len(eta)), 1.0)
+        noise = np.sqrt(state.noise() * loss.inefficiency)
+        dof_share = min(state.searched_dof / (rows.n * len(eta)), 1.0)
         errors = learn_errors(eta, std, Y, weights, noise, dof_share)
-    elif (
-        isinstance(loss, Softmax)
-        and problem.settings.smoothing is None
-        and terms.n_terms
-    ):
-        evidence = loss, Block(X, Y, weights), rows.n, terms.searched_dof / terms.dof
+    elif loss.of_classes and settings.smoothing is None and state.n_terms:
+        evidence = loss, Block(X, Y, weights), rows.n, state.searched_dof / state.dof
         stages[-1], posterior = calibrate(stages[-1], posterior, *evidence)
-    constant = problem.constant_deviance()
+    constant = State.constant(state.objective).measured().deviance
     return Fitted(
-        categories=categories,
+        categories=source.categories,
         encoding=encoding,
         stages=tuple(stages),
         link=loss.link,
-        single_output=single_output,
+        single_output=source.y.ndim == 1 and len(state.terms.intercept) == 1,
         posterior=posterior,
         errors=errors,
         term_importances=_shares(last.term_variances()),
         term_dof=last.term_dof(),
         feature_importances=_shares(encoding.variances(last.gradients()).sum(axis=0)),
         n_rows=rows.n_rows,
-        explained=float(1 - terms.deviance / constant) if constant > 0 else 0.0,
-        history=terms.history or (Sweep(0, rows.n_rows, problem.score(terms)),),
+        explained=float(1 - state.deviance / constant) if constant > 0 else 0.0,
+        history=state.history or (Sweep(0, rows.n_rows, state.score()),),
     )
 
 

@@ -1,13 +1,20 @@
-"""When a term is worth having."""
+"""The one judge: from a state and a proposed change, to whether the change stays.
 
+A change stays if its state's score, an estimate of the loss on new rows, is below the
+goal that is set here for changes of its kind.
+"""
+
+from collections.abc import Sequence
 from math import exp, inf, sqrt
 
 import numpy as np
 
+from ..._model.encoding import Encoding
 from ..losses import Derivatives
 from ..rows.blocks import Block, Sums
-from ..solver.objective import Problem
-from ..terms.terms import Terms
+from ..solver.backfit import backfit
+from ..solver.state import State
+from ..terms.layout import Layout
 
 #: The most terms that r="auto" takes.
 MAX_TERMS = 24
@@ -16,50 +23,80 @@ MAX_TERMS = 24
 LEAST_GAIN, LEAST_ROWS = 0.003, 3.5
 #: The noise variances that a term fitted to noise removes, for each degree of freedom.
 NOISE_GAIN = 4.0
+#: Prices in noise variances: of a warp that the column's shape suggests, of one that the
+#: target picks among many, and for each row if an encoding discards cells as outliers.
+WARP_PRICE, PICKED_WARP_PRICE, FENCE_PRICE = 0.25, 2.5, 0.04
 
 
-def least_gain(problem: Problem, terms: Terms) -> float:
+def attempt(
+    proposal: State, goal: float, *, layout: Layout | None = None, price: float = 0.0
+) -> State | None:
+    """Backfit a proposal, and return it if its score, with any price, meets the goal."""
+    fitted = backfit(proposal, layout=layout, goal=goal)
+    return fitted if fitted.score(price) < goal else None
+
+
+def goal_for_term(state: State, larger: State) -> float:
+    """Return the goal of `larger`, which has one more term."""
+    rows = state.objective.rows
+    if state.objective.settings.literal:
+        return state.score()
+    if state.n_terms:
+        return exp(-_worth(state) - _uneven_noise(larger)) * state.score()
+    if 2 * len(rows.pools) >= rows.n:
+        return inf  # No score tells signal from noise here, so shrinkage alone decides.
+    # The first term must also beat the luck of a search in pure noise.
+    return exp(-6 / rows.n) * state.score()
+
+
+def goal_for_removal(state: State, smaller: State) -> float:
+    """Return the goal of `smaller`, which has one term less."""
+    return exp(_worth(smaller)) * state.score()
+
+
+def goal_for_knots(state: State) -> float:
+    """Return the goal of the same terms with more knots."""
+    # On many rows, a small share of the score is well beyond chance.
+    return (1 - min(0.002 + 60 / state.objective.rows.n, 0.02)) * state.score()
+
+
+def best_encoding(encodings: Sequence[Encoding], states: Sequence[State]) -> int:
+    """Return the number of the encoding whose state scores best, after its price."""
+    loss, scores = states[0].objective.loss, []
+    for encoding, state in zip(encodings, states, strict=True):
+        price = WARP_PRICE * np.count_nonzero(encoding.width)
+        if np.isfinite(encoding.fence_low).any():
+            price += FENCE_PRICE * state.objective.rows.n
+        # Scores compare only under one scale of the loss.
+        scores.append(state.on(state.objective._replace(loss=loss)).score(price))
+    return int(np.argmin(scores))
+
+
+def _worth(state: State) -> float:
     """Return the share of the score that one more term must remove."""
-    if problem.settings.literal:
+    if state.objective.settings.literal:
         return 0.0
-    n = problem.rows.n * len(terms.intercept)
-    worth = min(LEAST_GAIN + LEAST_ROWS / problem.rows.n, 0.01)
+    n_rows, dof = state.objective.rows.n, state.dof
+    n = n_rows * len(state.terms.intercept)
+    worth = min(LEAST_GAIN + LEAST_ROWS / n_rows, 0.01)
     # The score is itself unsure, the more so the nearer the fit is to interpolation.
-    return worth + min(terms.dof / n, 1) ** 2 * sqrt(2 / max(n - terms.dof, 1))
+    return worth + min(dof / n, 1) ** 2 * sqrt(2 / max(n - dof, 1))
 
 
-def _uneven_noise(problem: Problem, larger: Terms) -> float:
+def _uneven_noise(larger: State) -> float:
     """Return the share of the score that the last term gains by facing more noise.
 
     The score takes all outputs to be equally noisy, but a search heads for the noisiest.
     """
-    loadings = larger.loadings[-1]
-    if len(loadings) == 1 or problem.loss.link == "softmax":
+    objective, loadings = larger.objective, larger.terms.loadings[-1]
+    if len(loadings) == 1 or objective.loss.of_classes:
         return 0.0
 
     def measure(block: Block, at: Derivatives) -> Sums:
-        return np.sum((loadings @ at.residual) ** 2), np.mean(
-            at.residual**2, axis=0
-        ).sum()
+        faced = np.sum((loadings @ at.residual) ** 2)
+        return faced, np.sum(at.residual**2) / len(loadings)
 
-    faced, mean = problem.reduce(larger, measure)
+    faced, mean = objective.reduce(larger.terms, measure)
     excess = max(faced / (mean + 1e-300) - 1, 0)
-    return (
-        NOISE_GAIN
-        * larger.freedom[-1].sum()
-        * excess
-        / (problem.rows.n * len(loadings))
-    )
-
-
-def score_to_beat(problem: Problem, terms: Terms, larger: Terms) -> float:
-    """Return the score below which `larger`, with one more term, is kept."""
-    if problem.settings.literal:
-        return problem.score(terms)
-    if terms.n_terms:
-        gain = least_gain(problem, terms) + _uneven_noise(problem, larger)
-        return exp(-gain) * problem.score(terms)
-    if 2 * len(terms.relevance) >= problem.rows.n:
-        return inf  # No score tells signal from noise here, so shrinkage alone decides.
-    # The first term must also beat the luck of a search in pure noise.
-    return exp(-6 / problem.rows.n) * problem.score(terms)
+    n_targets = objective.rows.n * len(loadings)
+    return NOISE_GAIN * larger.prior.dof[-1].sum() * excess / n_targets

@@ -3,17 +3,17 @@
 A step costs the cube of the outputs, yet a few terms can move them in only a few ways.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..._utils.arrays import Array
 from ..losses import Derivatives, Loss, SquaredError
 from ..rows.blocks import Block, Rows
 from ..solver.backfit import backfit
+from ..solver.state import State
+from ..terms.layout import Layout
 from ..terms.terms import Terms
 from .criterion import MAX_TERMS
-from .stagewise import Stage
+from .stagewise import Path
 
 
 class Leading(SquaredError):
@@ -34,41 +34,42 @@ class Leading(SquaredError):
 def narrowed(loss: Loss, sample: Block, r: int | None) -> Loss:
     """Return the loss to search under: on components, if the outputs are too many."""
     count = max(r or 0, MAX_TERMS)
-    if not isinstance(loss, SquaredError) or len(sample.Y) <= 2 * count:
+    if not loss.rotates or len(sample.Y) <= 2 * count:
         return loss
     rooted = sample.Y * np.sqrt(sample.weights)
     return Leading(np.linalg.svd(rooted, full_matrices=False)[0][:, :count].T)
 
 
-def widened(path: list[Stage], loss: Loss) -> list[Stage]:
+def widened(path: Path, loss: Loss) -> Path:
     """Restate a path that `narrowed` led to in all the outputs."""
-    leading = path[-1].problem.loss
+    leading = path[-1].objective.loss
     if not isinstance(leading, Leading):
         return path
     components = leading.components
 
-    def widen(terms: Terms) -> Terms:
-        first, last = terms.smoother.size, terms.smoother.size + len(components)
+    def widen(state: State) -> State:
+        terms, old, n_outputs = state.terms, state.terms.layout, components.shape[1]
 
         def with_loadings(array: Array, loadings: Array) -> Array:
-            return np.hstack([array[:, :first], loadings, array[:, last:]])
+            return np.hstack(
+                [array[:, : old.size], loadings, array[:, old.first_weight :]]
+            )
 
-        precision, freedom = (
-            with_loadings(a, a[:, [first]].repeat(components.shape[1], axis=1))
-            for a in (terms.precision, terms.freedom)
+        precision, dof = (
+            with_loadings(a, a[:, [old.size]].repeat(n_outputs, axis=1))
+            for a in (state.prior.precision, state.prior.dof)
         )
-        return terms._replace(
-            intercept=terms.intercept @ components,
-            params=with_loadings(terms.params, terms.loadings @ components),
-            precision=precision,
-            freedom=freedom,
+        params = with_loadings(terms.params, terms.loadings @ components)
+        layout = Layout(old.smoothers, old.columns, n_outputs)
+        return state._replace(
+            objective=state.objective._replace(loss=loss),
+            terms=Terms(layout, terms.intercept @ components, params, terms.grids),
+            prior=state.prior._replace(precision=precision, dof=dof),
         )
 
-    *earlier, (problem, terms) = (
-        Stage(replace(p, loss=loss), widen(t)) for p, t in path
-    )
-    terms = problem.measured(terms)
-    if terms.n_terms:  # One sweep gives each output what the components left out.
-        swept = backfit(problem, terms._replace(history=()), 1)
-        terms = swept._replace(history=terms.history, progress=terms.progress)
-    return [*earlier, Stage(problem, terms)]
+    *earlier, state = map(widen, path)
+    state = state.measured()
+    if state.n_terms:  # One sweep gives each output what the components left out.
+        swept = backfit(state._replace(history=()), 1)
+        state = swept._replace(history=state.history, progress=state.progress)
+    return [*earlier, state]

@@ -1,67 +1,48 @@
-"""Fit a finished model again, to other weights of its rows."""
+"""From a finished model back to a path that the solver can go on with."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from ..._model.encoding import Encoding
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
-from ..rows.blocks import Rows
-from ..rows.subspace import Span
-from ..search.starts import append_term
-from ..solver.backfit import backfit, sweep
-from ..solver.objective import Problem
-from ..terms.terms import Terms, regrid
-from .stagewise import constant_terms
-
-MAX_SWEEPS = 6
-#: Refits shrink directions by this share of what the fit did. Shrinkage helps to predict,
-#: but it would pull every refit the same way, and so hide how far a weight could be.
-SHRINKAGE = 0.1
+from ..columns.working import Columns, working_columns
+from ..losses import Loss
+from ..solver.backfit import backfit
+from ..solver.objective import Objective
+from ..solver.settings import Settings
+from ..solver.state import State
+from .stagewise import Path
+from .transforms import Sample
 
 
-def thaw(model: Model, problem: Problem, span: Span) -> tuple[Problem, Terms]:
+def resume(
+    encoding: Encoding, model: Model, sample: Sample, loss: Loss, settings: Settings
+) -> tuple[Columns, Path]:
     """Turn the terms of `model` that are not flat into working ones, and relearn priors."""
-    smoother = problem.settings.smoother
-    while smoother.n_segments < model.pieces.shape[1] and (finer := smoother.finer()):
-        smoother = finer
-    terms = constant_terms(problem, smoother)._replace(intercept=model.intercept)
+    n_rows = sum(len(block.weights) for block in sample.table)
+    columns = working_columns(encoding, sample.blocks, n_rows)
+    rows = columns.rows(sample.blocks, sample.mapper)
+    state = State.constant(Objective(rows, loss, settings))
+    path = [state._replace(terms=state.terms.moved(model.intercept))]
+
+    def curve(j: int, deviation: float, size: float, z: Array) -> Array:
+        return size * model.curves(np.tile(z * deviation, (len(model.grids), 1)))[0][j]
+
     for j in np.flatnonzero(model.loadings.any(axis=1)).tolist():
-        direction = span.contract(model.directions[j])
-        deviation = np.sqrt(direction @ problem.rows.covariance @ direction) or 1.0
+        smoother = settings.smoother
+        while smoother.n_segments < model.pieces.shape[1] and (
+            finer := smoother.finer()
+        ):
+            smoother = finer
+        direction = columns.subspace.contract(model.directions[j])
+        deviation = np.sqrt(direction @ rows.covariance @ direction) or 1.0
         size = np.linalg.norm(model.loadings[j]) * np.sign(model.loadings[j].sum() or 1)
-
-        def curve(
-            z: Array, j: int = j, deviation: float = deviation, size: float = size
-        ) -> Array:
-            return (
-                size * model.curves(np.tile(z * deviation, (len(model.grids), 1)))[0][j]
-            )
-
+        own = partial(curve, j, deviation, size)
         loadings = model.loadings[j] / size
-        terms = append_term(
-            problem, terms, direction / deviation, loadings, curve, size**2
+        path.append(
+            path[-1].appended(direction / deviation, loadings, own, size**2, smoother)
         )
-    problem, terms = problem.adapted(problem.measured(terms))
-    return problem, backfit(problem, terms) if terms.n_terms else terms
-
-
-def refit(problem: Problem, terms: Terms, rows: Rows, thinning: float) -> Terms:
-    """Sweep on other rows until a sweep gains less than a few degrees of freedom would.
-
-    Each of the rows stands for `thinning` rows of the table, and its weight says so.
-    """
-    problem = replace(problem, rows=rows)
-    terms = regrid(
-        terms._replace(precision=terms.precision.copy()), rows, terms.smoother
-    )
-    terms.precision[:, -len(terms.relevance) :] *= SHRINKAGE
-    for _ in range(MAX_SWEEPS):
-        # Repeated rows would pass for evidence, so the priors are not learnt again.
-        moved, gain = sweep(problem, terms)
-        terms = terms._replace(
-            intercept=moved.intercept, params=moved.params, damping=moved.damping
-        )
-        if gain * rows.n * len(terms.intercept) < 0.1 * terms.dof * thinning:
-            break
-    return terms
+    state = path[-1].measured().adapted()
+    return columns, [*path[:-1], backfit(state) if state.n_terms else state]

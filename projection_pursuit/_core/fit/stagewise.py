@@ -1,106 +1,113 @@
-"""The fit: add one term at a time, for as long as it pays."""
+"""From a path to a longer or better one. A path holds the state at 0, 1, ... terms."""
 
+from dataclasses import replace
 from itertools import islice
-from math import exp, inf, isclose
-from typing import NamedTuple
+from math import inf
 
 import numpy as np
 
 from ..losses import EXACT
+from ..rows.blocks import Rows
 from ..search.discriminants import discriminant_terms
-from ..search.new_term import SCOUTING_STEPS, find_term
-from ..solver.backfit import backfit, sharpen
-from ..solver.objective import Problem
-from ..terms.smoothers import Smoother
-from ..terms.terms import Terms
-from .criterion import MAX_TERMS, least_gain, score_to_beat
+from ..search.new_term import SCOUTING_STEPS, new_term
+from ..solver.backfit import backfit, converge
+from ..solver.objective import Objective
+from ..solver.state import State
+from ..terms.layout import Layout
+from . import criterion
+from .criterion import MAX_TERMS, attempt
 
-#: Times that the last model is refitted because its errors changed the scale of the loss.
-MAX_RESCALINGS = 6
+Path = list[State]
 
-
-class Stage(NamedTuple):
-    """The model at one size, with the problem that it was last fitted to."""
-
-    problem: Problem
-    terms: Terms
+#: A curve that uses this share of its basis is held back by the number of knots.
+SATURATED = 0.75
+#: Beyond this many rows, terms are sought only while the last sample gave a new one.
+SEARCH_ROWS = 40_000
 
 
-def constant_terms(problem: Problem, smoother: Smoother | None = None) -> Terms:
-    """Return the model without terms."""
-    intercept = problem.loss.start(problem.rows)
-    relevance = np.ones(len(problem.rows.groups))
-    smoother = smoother or problem.settings.smoother
-    none = np.empty((0, smoother.size + len(intercept) + len(relevance)))
-    return Terms(smoother, intercept, relevance, none, none, none, np.empty((0, 2)))
-
-
-def begin(problem: Problem) -> list[Stage]:
+def begin(objective: Objective) -> Path:
     """Return the model without terms, and for many classes their first terms."""
-    problem, terms = problem.adapted(problem.measured(constant_terms(problem)))
-    path = [Stage(problem, terms)]
-    settings = problem.settings
-    if problem.loss.link == "softmax" and settings.opt_level == "high":
-        seeds = list(
-            islice(discriminant_terms(problem, terms), settings.r or MAX_TERMS)
-        )
+    state, settings = State.constant(objective).measured().adapted(), objective.settings
+    if _least_terms(state) > 1 and settings.turn:
+        seeds = list(islice(discriminant_terms(state), settings.r or MAX_TERMS))
         if len(seeds) > 1:
-            seeds[-1] = backfit(problem, problem.measured(seeds[-1]), SCOUTING_STEPS)
-            path += [Stage(problem, terms) for terms in seeds]
-    return path
+            return [state, *seeds[:-1], backfit(seeds[-1].measured(), SCOUTING_STEPS)]
+    return [state]
 
 
-def grow(path: list[Stage], limit: float = inf) -> list[Stage]:
-    """Add terms until two searches in a row have failed to improve the score."""
-    problem, terms = path[-1]
-    failures, limit = 0, min(limit, problem.settings.r or MAX_TERMS)
-    while failures < 2 and terms.n_terms < limit and problem.score(terms) > 100 * EXACT:
-        larger = find_term(problem, terms, thorough=failures > 0 or not terms.n_terms)
+def grow(path: Path, limit: float = inf) -> Path:
+    """Add terms until two searches in a row have failed to meet the criterion."""
+    state, failures = path[-1], 0
+    limit = min(limit, state.objective.settings.r or MAX_TERMS)
+    while failures < 2 and state.n_terms < limit and state.score() > 100 * EXACT:
+        larger = new_term(state, thorough=failures > 0 or not state.n_terms)
         if larger is None:
             break
-        goal = score_to_beat(problem, terms, larger)
-        larger = backfit(problem, larger, goal=goal)
-        if problem.score(larger) < goal:
-            problem, terms = problem.adapted(sharpen(problem, larger))
-            path, failures = [*path, Stage(problem, terms)], 0
+        if kept := attempt(larger, criterion.goal_for_term(state, larger)):
+            state = refine_knots(kept).adapted()
+            path, failures = [*path, state], 0
         else:
             failures += 1
     return path
 
 
-def polish(path: list[Stage]) -> list[Stage]:
-    """Backfit the last model of the path until it, and the loss's scale, settle."""
-    problem, terms = path[-1]
-    if not terms.n_terms:
-        return path
-    for _ in range(MAX_RESCALINGS):
-        if terms.progress >= problem.settings.eps_backfit:
-            polished = backfit(problem, terms, problem.settings.backfit_maxiter)
-            if problem.score(polished) >= problem.score(terms):
-                polished = terms._replace(history=polished.history, progress=0.0)
-            terms = polished
-        rescaled = Stage(*problem.adapted(terms))
-        if isclose(
-            rescaled.problem.score(rescaled.terms), problem.score(terms), rel_tol=0.03
-        ):
+def refine_knots(state: State) -> State:
+    """Give the curves more knots for as long as one of them needs them."""
+    objective = state.objective
+    if (
+        objective.settings.literal
+    ):  # Knots must pay for their degrees of freedom, even so.
+        settings = replace(objective.settings, r=None)
+        state = state._replace(objective=objective._replace(settings=settings))
+    while state.score() < state.refine_below:
+        old = state.terms.layout
+        finer = max(old.smoothers, key=lambda smoother: smoother.size).finer()
+        used = state.prior.dof[:, : old.size].sum(axis=1)
+        if not finer or used.max() < SATURATED * old.size:
             break
-        problem, terms = rescaled
-    return [*path[:-1], Stage(problem, terms)]
+        layout = Layout([finer] * state.n_terms, old.columns, old.n_outputs)
+        refined = attempt(state, criterion.goal_for_knots(state), layout=layout)
+        state = refined or state._replace(refine_below=state.score() / 2)
+    return state._replace(objective=objective)
 
 
-def prune(path: list[Stage]) -> list[Stage]:
+def prune(path: Path) -> Path:
     """Drop the weakest term for as long as the others can take over its work."""
-    problem, terms = path[0]
-    # No logit pays by itself, so the terms that a linear classifier needs all stay.
-    fewest = len(terms.intercept) - 1 if problem.loss.link == "softmax" else 1
-    while len(path) > 1 + fewest:
-        problem, terms = path[-1]
-        Z = terms.directions @ problem.rows.sample.X
-        kept = np.arange(terms.n_terms) != terms.curves_at(Z)[0].var(axis=1).argmin()
-        smaller = problem.measured(terms.take(kept))
-        goal = problem.score(terms) * exp(least_gain(problem, smaller))
-        smaller = backfit(problem, smaller, goal=goal)
-        if problem.score(smaller) >= goal:
+    while (state := path[-1]).n_terms > _least_terms(state):
+        terms = state.terms
+        values, _ = terms.curves_at(terms.directions @ state.objective.rows.sample.X)
+        kept = np.arange(terms.n_terms) != values.var(axis=1).argmin()
+        smaller = state.take(kept).measured()
+        if not (pruned := attempt(smaller, criterion.goal_for_removal(state, smaller))):
             break
-        path = [*path[:-2], Stage(problem, smaller)]
+        path = [*path[:-2], pruned]
     return path
+
+
+def enlarge(path: Path, rows: Rows) -> Path:
+    """Carry the path over to more rows, where more terms and knots may pay."""
+    state, before = path[-1], path[-1].objective.rows
+    growing = len(path) == 1 or path[-2].objective.rows.n_rows == before.n_rows
+    growth, objective = rows.n / before.n, state.objective.on(rows, state.terms)
+    if state.n_terms:
+        state = state._replace(
+            objective=objective,
+            deviance=growth * state.deviance,
+            outlying=growth * state.outlying,
+            refine_below=inf,
+        )
+        path = [*path[:-1], refine_knots(backfit(state.adapted()))]
+    else:
+        path = begin(objective)
+    return grow(path) if growing or rows.n_rows <= SEARCH_ROWS else path
+
+
+def settle(path: Path) -> Path:
+    """Backfit the last state of the path until it has converged."""
+    return [*path[:-1], converge(path[-1])]
+
+
+def _least_terms(state: State) -> int:
+    """Return the terms that a linear model needs, of which no one pays by itself."""
+    n_logits = len(state.terms.intercept) - 1
+    return max(n_logits, 1) if state.objective.loss.of_classes else 1

@@ -1,6 +1,6 @@
 """What the fit needs of a loss, and the plainest one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import exp
 from typing import NamedTuple, Self
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows
+from ..rows.moments import column_moments
+from .units import TargetUnits, weighed_units
 
 #: The unexplained share of the variance at which a fit counts as exact.
 EXACT = 1e-14
@@ -22,14 +24,14 @@ class Derivatives(NamedTuple):
 
     Half the deviance has gradient `-residual`, and in each row the Hessian
     `diag(curvature) - outer(coupling, coupling)`. Arrays are (outputs, rows).
-    `surplus` is the part of the deviance that wild targets add, which no score counts.
+    `outlying` is the part of the deviance that outliers add, which no score counts.
     """
 
     deviance: float
     residual: Array
     curvature: Array
     coupling: Array | None = None
-    surplus: float = 0.0
+    outlying: float = 0.0
 
 
 class Tally(NamedTuple):
@@ -50,10 +52,14 @@ class Tally(NamedTuple):
 
 
 class Loss:
-    """A loss. The defaults suit targets of about unit variance and unknown noise."""
+    """A loss. The defaults suit any number as a target, with unknown noise."""
 
-    #: The function from the mean of the target to eta.
+    #: The function from the mean of the target to eta: a key of LINKS.
     link = "identity"
+    #: Whether the outputs are logits, which have no noise of their own to estimate.
+    of_classes = False
+    #: Whether principal components of the outputs have the same loss as the outputs.
+    rotates = False
     #: Pseudo-observations and their variances, for a curve's slope and for its bends.
     curve_prior = (1.5, 1.0, 2.5, 0.6)
     #: The curvature that `derivatives` gives, over the true one, on normal noise.
@@ -64,6 +70,19 @@ class Loss:
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
         raise NotImplementedError
+
+    def check(self, target: Array) -> None:
+        """Raise ValueError for a target outside the loss's range."""
+
+    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
+        """Find units in which a constant has a loss of about 1, given outputs' weights."""
+        centre, deviation = self._location_and_scale(blocks)
+        unit = weighed_units(deviation, weights)
+        return TargetUnits(centre, unit, centre, unit)
+
+    def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, Array]:
+        moments = column_moments(blocks, lambda block: block.Y)
+        return moments.mean, moments.deviation
 
     def start(self, rows: Rows) -> Array:
         """Return the best constant eta."""
@@ -98,7 +117,7 @@ class Loss:
 class SquaredError(Loss):
     """Least squares."""
 
-    has_intervals = True
+    has_intervals = rotates = True
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""

@@ -1,10 +1,13 @@
 """Likelihoods of class labels. Y is one row of class numbers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows, Sums
 from .base import Derivatives, Loss, Tally
+from .units import TargetUnits
 
 #: Rows that are all but certain keep this curvature, so that no step is infinite.
 LEAST_CURVATURE = 1e-9
@@ -13,7 +16,7 @@ LEAST_CURVATURE = 1e-9
 class Softmax(Loss):
     """Many classes, with one logit for each."""
 
-    link = "softmax"
+    link, of_classes = "softmax", True
     curve_prior = (1.5, 100.0, 2.5, 30.0)
 
     def __init__(self, n_classes: int) -> None:
@@ -37,6 +40,10 @@ class Softmax(Loss):
         deviance = 2 * float(weights @ (np.log(total) - true_logits))
         return Derivatives(deviance, residual, curvature, p)
 
+    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
+        """Leave the class numbers as they are."""
+        return TargetUnits(np.zeros(1), np.ones(1), np.zeros(1), np.ones(1))
+
     def start(self, rows: Rows) -> Array:
         """Return the logits of the classes' shares."""
 
@@ -58,9 +65,9 @@ class Softmax(Loss):
         A linear model pays less where it separates the classes, as few rows are near
         enough to its boundary to suffer. At the full price it would be left unfinished.
         """
-        doubt = (tally.deviance / (tally.deviance + tally.dof)) ** 2
+        overlap = (tally.deviance / (tally.deviance + tally.dof)) ** 2
         spent = tally.searched_dof + tally.surcharge()
-        spent += doubt * (tally.dof - tally.searched_dof)
+        spent += overlap * (tally.dof - tally.searched_dof)
         return (tally.deviance + 2 * spent) / tally.n_rows + 1e-12
 
 

@@ -1,6 +1,6 @@
 """Losses whose deviance says little of the noise, which they measure for themselves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import exp, log
 from typing import Self
@@ -11,10 +11,11 @@ from scipy.special import expit, xlogy
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows, Sums
 from .base import EXACT, Derivatives, Loss
+from .units import TargetUnits, weighed_units
 
 #: A row counts in the score up to about this many deviations of the noise. Every row is
-#: the outermost along some direction, so a term could otherwise pay by fitting a wild one.
-WILD_ERROR = 5.0
+#: the outermost along some direction, so a term could otherwise pay by fitting an outlier.
+OUTLIER = 5.0
 
 
 def quantiles(values: Array, weights: Array, level: float) -> Array:
@@ -38,7 +39,7 @@ def _overfit(dof: float, n: float) -> float:
 class ScaledLoss(Loss):
     """A loss with the mean deviance and the noise that it had when last adapted.
 
-    The noise is the residuals' mean square over the mean curvature. Wild targets add
+    The noise is the residuals' mean square over the mean curvature. Outliers add
     to the deviance but not to that, and so neither hide a gain nor raise the shrinkage.
     """
 
@@ -56,9 +57,9 @@ class ScaledLoss(Loss):
         loss = self.rescaled(errors, sample.weights, dof / len(errors), rows.n)
 
         def measure(block: Block) -> Sums:
-            at = loss.derivatives(eta(block), *block[1:])
+            at = loss.derivatives(eta(block), block.Y, block.weights)
             squares = np.sum(at.residual**2 / block.weights)
-            return at.deviance - at.surplus, squares, at.curvature.sum()
+            return at.deviance - at.outlying, squares, at.curvature.sum()
 
         deviance, squares, curvature = rows.reduce(measure)
         reference = max(deviance, 0) / (rows.n * len(errors)) + EXACT
@@ -74,11 +75,21 @@ class ScaledLoss(Loss):
         return n * self.noise * exp(min(change * self.reference / self.noise, 30))
 
 
+class RobustLoss(ScaledLoss):
+    """A loss that outliers hardly move, so that they must not set its units either."""
+
+    def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, Array]:
+        deviation, sample = super()._location_and_scale(blocks)[1], blocks[0]
+        centre = quantiles(sample.Y, sample.weights, 0.5)
+        spread = robust_spread(sample.Y - centre[:, None], sample.weights)
+        return centre, np.where((spread > 0) & (deviation > 0), spread, deviation)
+
+
 @dataclass(frozen=True)
-class Huber(ScaledLoss):
+class Huber(RobustLoss):
     """Squared error up to a threshold, and absolute error beyond.
 
-    Wild errors count only by their logarithm, or a curve would bend to one at its end.
+    Outliers count only by their logarithm, or a curve would bend to one at its end.
     """
 
     threshold: Array = field(default_factory=lambda: np.ones((1, 1)))
@@ -87,18 +98,18 @@ class Huber(ScaledLoss):
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
-        error, wild = Y - eta, 3 * WILD_ERROR / 1.345 * self.threshold
+        error, far = Y - eta, 3 * OUTLIER / 1.345 * self.threshold
         size = np.abs(error)
-        inner, outer = np.minimum(size, self.threshold), np.maximum(size, wild)
+        inner, outer = np.minimum(size, self.threshold), np.maximum(size, far)
         # This curvature bounds the loss from above, where the true one is not positive.
-        share = self.threshold / np.maximum(size, self.threshold) * (wild / outer)
+        share = self.threshold / np.maximum(size, self.threshold) * (far / outer)
         curvature = share * weights
-        tame = float(np.sum(inner * (2 * np.minimum(size, wild) - inner) @ weights))
-        surplus = 2 * float(
-            np.sum(self.threshold * wild * np.log(outer / wild) @ weights)
+        tame = float(np.sum(inner * (2 * np.minimum(size, far) - inner) @ weights))
+        outlying = 2 * float(
+            np.sum(self.threshold * far * np.log(outer / far) @ weights)
         )
         return Derivatives(
-            tame + surplus, error * curvature, curvature, surplus=surplus
+            tame + outlying, error * curvature, curvature, outlying=outlying
         )
 
     def start(self, rows: Rows) -> Array:
@@ -112,28 +123,30 @@ class Huber(ScaledLoss):
 
 
 @dataclass(frozen=True)
-class Quantile(ScaledLoss):
-    """The pinball loss, with its corner rounded over a logistic of scale `width`."""
+class Quantile(RobustLoss):
+    """The pinball loss, with its corner rounded over a logistic of scale `bandwidth`."""
 
     level: float
     spread: Array = field(default_factory=lambda: np.ones((1, 1)))
-    width: float = 0.2  # as a share of the spread
+    bandwidth: float = 0.2  # as a share of the spread
     inefficiency = 1.2  # The floor, and the fit's pull on the rows near it, add to it.
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
-        u = (Y - eta) / (self.spread * self.width)
+        u = (Y - eta) / (self.spread * self.bandwidth)
         above = expit(u)
         # Times the spread, the loss has the units of a squared error.
         losses = np.logaddexp(0, u) + (self.level - 1) * u
-        deviance = 2 * self.width * float(np.sum((self.spread**2 * losses) @ weights))
+        deviance = (
+            2 * self.bandwidth * float(np.sum((self.spread**2 * losses) @ weights))
+        )
         residual = (above + (self.level - 1)) * self.spread * weights
         # Rows far from the corner lend a step some curvature, or it would overshoot.
         floor = 0.15 * self.level * (1 - self.level)
-        curvature = (above * (1 - above) / self.width + floor) * weights
-        beyond = np.maximum(self.width * losses - WILD_ERROR, 0)
-        surplus = 2 * float(np.sum(self.spread**2 * beyond @ weights))
-        return Derivatives(deviance, residual, curvature, surplus=surplus)
+        curvature = (above * (1 - above) / self.bandwidth + floor) * weights
+        beyond = np.maximum(self.bandwidth * losses - OUTLIER, 0)
+        outlying = 2 * float(np.sum(self.spread**2 * beyond @ weights))
+        return Derivatives(deviance, residual, curvature, outlying=outlying)
 
     def start(self, rows: Rows) -> Array:
         """Return the quantile."""
@@ -146,7 +159,7 @@ class Quantile(ScaledLoss):
             robust_spread(centred, weights)[:, None] * _overfit(dof, n) + EXACT**0.5
         )
         return replace(
-            self, spread=spread, width=0.75 * min((dof + 10) / n, 0.5) ** 0.5
+            self, spread=spread, bandwidth=0.75 * min((dof + 10) / n, 0.5) ** 0.5
         )
 
 
@@ -162,6 +175,21 @@ class Poisson(ScaledLoss):
         error = Y - mean
         deviance = 2 * float(np.sum((xlogy(Y, Y) - Y * eta - error) @ weights))
         return Derivatives(deviance, error * weights, (mean + EXACT) * weights)
+
+    def check(self, target: Array) -> None:
+        """Refuse negative targets."""
+        if (least := target.min()) < 0:
+            raise ValueError(
+                f"loss='poisson' needs y that is not negative, got {least}."
+            )
+
+    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
+        """Use that the deviance is linear in the unit, and about variance over mean."""
+        mean, deviation = self._location_and_scale(blocks)
+        mean = np.where(mean > 0, mean, 1.0)
+        root = np.where(deviation > 0, deviation, mean) / np.sqrt(mean)
+        unit = weighed_units(root, weights) ** 2
+        return TargetUnits(0 * unit, unit, np.log(unit), np.ones(len(unit)))
 
     def start(self, rows: Rows) -> Array:
         """Return the logarithm of the mean."""

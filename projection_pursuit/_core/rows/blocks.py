@@ -32,6 +32,10 @@ class Block(NamedTuple):
     Y: Array
     weights: Array
 
+    def take(self, rows: Array | slice) -> "Block":
+        """Copy the rows that a slice, a mask or their numbers choose."""
+        return Block(*(np.ascontiguousarray(field[..., rows]) for field in self))
+
 
 def by_column(table: Array, dtype: Any = np.float64) -> Array:
     """Copy (rows, columns) into the layout of a block: (columns, rows)."""
@@ -62,7 +66,7 @@ def compact(block: Block) -> Block:
 
 
 def _widened(block: Block) -> Block:
-    return Block(np.asarray(block.X, dtype=float), block.Y, block.weights)
+    return block._replace(X=np.asarray(block.X, dtype=float))
 
 
 def join(blocks: Sequence[Block]) -> Block:
@@ -78,17 +82,21 @@ def add(first: Sums, second: Sums) -> Sums:
 class Rows:
     """Encoded rows in blocks. Rows held elsewhere need only another `reduce`.
 
-    `groups` numbers the columns; those that share a number are shrunk together.
+    `pools` numbers the columns; those that share a number are shrunk together.
     """
 
     def __init__(
-        self, blocks: Sequence[Block], groups: Array, mapper: Mapper = map
+        self, blocks: Sequence[Block], pools: Array, mapper: Mapper = map
     ) -> None:
         self.blocks = blocks
-        self.groups = groups
+        self.pools = pools
         self.mapper = mapper
         self.n_rows = sum(len(block.weights) for block in blocks)
         self.n = float(sum(block.weights.sum() for block in blocks))
+
+    def holding(self, blocks: Sequence[Block]) -> "Rows":
+        """Return other blocks of the same columns."""
+        return Rows(blocks, self.pools, self.mapper)
 
     def reduce(
         self,

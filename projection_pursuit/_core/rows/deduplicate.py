@@ -1,4 +1,4 @@
-"""One order for the rows, whatever order they came in."""
+"""From rows in any order to the distinct ones, in an order that their content sets."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ STEPS = 65521.318309
 HASH_CELLS = 100_000
 
 
-def canonical_blocks(
+def deduplicate(
     X: Array, Y: Array, weights: Array, mapper: Mapper = map
 ) -> list[Block]:
     """Copy the distinct rows of positive weight into blocks, in a scrambled order.

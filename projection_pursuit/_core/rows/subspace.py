@@ -1,6 +1,6 @@
-"""The columns that the fit works in."""
+"""From encoded columns to the subspace of them that the fit works in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,54 +9,57 @@ from ..._utils.arrays import Array
 from .blocks import Block, join
 
 
-class Span(NamedTuple):
+class Subspace(NamedTuple):
     """Some encoded columns times `sizes`, then combinations (count, columns) of all."""
 
     columns: Array
     sizes: Array
     combinations: Array
-    groups: Array
+    pools: Array
 
     def restrict(self, X: Array) -> Array:
-        """Rewrite encoded X (columns, rows) in the span."""
+        """Rewrite encoded X (columns, rows) in the subspace."""
         if len(self.columns) == len(X) and (self.sizes == 1).all():
             return X
         return np.vstack([X[self.columns] * self.sizes[:, None], self.combinations @ X])
 
     def expand(self, directions: Array) -> Array:
-        """Rewrite directions in the span as directions in the encoded columns."""
+        """Rewrite directions in the subspace as directions in the encoded columns."""
         expanded = directions[..., len(self.columns) :] @ self.combinations
         expanded[..., self.columns] += directions[..., : len(self.columns)] * self.sizes
         return expanded
 
     def contract(self, direction: Array) -> Array:
-        """Return a direction in the span with the same projections as an encoded one."""
+        """Return the direction here with the same projections as an encoded one."""
         rest = direction.copy()
         rest[self.columns] = 0.0
         return np.append(direction[self.columns] / self.sizes, self.combinations @ rest)
 
 
-def find_span(
-    blocks: Sequence[Block], sizes: Array, groups: Array, n_rows: int
-) -> Span:
+def find_subspace(
+    blocks: Iterable[Block], sizes: Array, pools: Array, n_rows: int
+) -> Subspace:
     """Keep the columns of positive size or, if they outnumber the rows, the rows' own span.
 
-    Nothing outside the rows' span can change a fitted value. It is shrunk as one group,
+    Nothing outside the rows' span can change a fitted value. It is shrunk as one pool,
     which is ridge regression, and columns that stand out by themselves are kept beside it.
     """
     columns, none = np.flatnonzero(sizes), np.empty((0, len(sizes)))
     if not len(columns):
-        return Span(np.zeros(1, dtype=int), np.ones(1), none, np.zeros(1, dtype=int))
+        return Subspace(
+            np.zeros(1, dtype=int), np.ones(1), none, np.zeros(1, dtype=int)
+        )
     if len(columns) < max(n_rows, 2):
-        groups = np.unique(groups[columns], return_inverse=True)[1]
-        return Span(columns, sizes[columns], none, groups)
-    X, Y, weights = join(blocks)
+        pools = np.unique(pools[columns], return_inverse=True)[1]
+        return Subspace(columns, sizes[columns], none, pools)
+    rows = join(list(blocks))
+    X = rows.X
     values, vectors = np.linalg.eigh(X.T @ X)
     real = values > 1e-10 * values[-1]
     combinations = (vectors[:, real] / np.sqrt(values[real])).T @ X.T
-    columns = _standing_out(X, Y, weights / weights.sum())
-    groups = np.minimum(np.arange(len(columns) + len(combinations)), len(columns))
-    return Span(columns, np.ones(len(columns)), combinations, groups)
+    columns = _standing_out(X, rows.Y, rows.weights / rows.weights.sum())
+    pools = np.minimum(np.arange(len(columns) + len(combinations)), len(columns))
+    return Subspace(columns, np.ones(len(columns)), combinations, pools)
 
 
 def _standing_out(X: Array, Y: Array, shares: Array) -> Array:

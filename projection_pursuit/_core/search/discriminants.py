@@ -1,4 +1,4 @@
-"""Many classes start from linear discriminant analysis.
+"""From a constant model of many classes to terms along its linear discriminants.
 
 Each class needs a logit of its own. Finding those terms one by one is slow, and stops
 short, since no single one of them pays until the others are there.
@@ -9,9 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from ..solver.objective import Problem
-from ..terms.terms import Terms
-from .starts import append_term
+from ..solver.state import State
 
 #: Added to the variance within classes, so that separable ones start at finite logits.
 LEAST_WITHIN = 0.1
@@ -19,13 +17,14 @@ LEAST_WITHIN = 0.1
 TIGHTNESS = 5.0
 
 
-def discriminant_terms(problem: Problem, terms: Terms) -> Iterator[Terms]:
+def discriminant_terms(state: State) -> Iterator[State]:
     """Add straight terms in turn, while their discriminants stand out from noise."""
-    rows, n_classes = problem.rows, len(terms.intercept)
+    rows, n_classes = state.objective.rows, len(state.terms.intercept)
     values, vectors = rows.spectrum
 
-    sums, sizes = problem.reduce(
-        terms, lambda block, at: (block.X @ at.residual.T, at.curvature.sum(axis=1))
+    sums, sizes = state.objective.reduce(
+        state.terms,
+        lambda block, at: (block.X @ at.residual.T, at.curvature.sum(axis=1)),
     )
     # Or a class of one odd row would claim a discriminant, at huge logits.
     sizes = np.maximum(sizes, 4.0)
@@ -41,12 +40,11 @@ def discriminant_terms(problem: Problem, terms: Terms) -> Iterator[Terms]:
         within = max(1 - means**2 @ sizes / rows.n, 0) + LEAST_WITHIN
         slopes = (means - means.mean()) / within
         length = float(np.linalg.norm(slopes))
-        terms = append_term(
-            problem,
-            terms._replace(intercept=terms.intercept - means**2 / (2 * within)),
+        terms = state.terms.moved(state.terms.intercept - means**2 / (2 * within))
+        state = state._replace(terms=terms).appended(
             direction,
             slopes / length,
             partial(np.multiply, length),
             length**2 / (TIGHTNESS * n_free),
         )
-        yield terms
+        yield state

@@ -1,17 +1,16 @@
-"""Where the search for a new term begins."""
+"""From a model's residuals to the starts of the search for a new term."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.curves import sum_by_bin
+from ..._model.curves import locate
 from ..._utils.arrays import Array
+from ..._utils.jit import kernel
 from ..losses import Derivatives
 from ..rows.blocks import Block, Sums
-from ..solver.objective import Problem
-from ..terms.priors import first_precision
-from ..terms.terms import Terms, cover
+from ..solver.state import State
 
 #: Candidates are screened by the residual's means in bins of the projection.
 N_BINS, BIN_REACH = 10, 2.5
@@ -37,28 +36,28 @@ class Screened(NamedTuple):
     gain: Array  # (candidates,)
 
 
-def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]:
-    """Yield `terms` plus one new term, for each of the best distinct candidates."""
-    rng, covariance = problem.settings.rng, problem.rows.covariance
+def starts(state: State, *, thorough: bool) -> Iterator[State]:
+    """Yield `state` plus one new term, for each of the best distinct candidates."""
+    rng, covariance = state.objective.settings.rng, state.objective.rows.covariance
     n_columns = len(covariance)
 
     def random(count: int) -> Array:
         drawn = rng.standard_normal((count, n_columns))
         drawn[::2] *= rng.random_sample(drawn[::2].shape) < 3 / n_columns
-        return drawn * np.sqrt(terms.relevance)
+        return drawn * np.sqrt(state.prior.relevance)
 
-    candidates = [*_from_moments(problem, terms), np.eye(n_columns), random(N_RANDOM)]
-    screened = _screen(problem, terms, np.vstack(candidates))
-    thorough &= screened.gain.max(initial=0) < CLEAR * problem.misfit(terms)
+    candidates = [*_from_moments(state), np.eye(n_columns), random(N_RANDOM)]
+    screened = _screen(state, np.vstack(candidates))
+    thorough &= screened.gain.max(initial=0) < CLEAR * state.misfit()
     if thorough:
-        wider = _screen(problem, terms, random(N_THOROUGH))
+        wider = _screen(state, random(N_THOROUGH))
         screened = Screened(*map(np.concatenate, zip(screened, wider, strict=True)))
     # A fast wave shows only very near its direction, so close in on the leaders.
     for radius in (0.5, 0.3) if thorough else ():
         leaders = screened.directions[np.argsort(-screened.gain, kind="stable")[:12]]
         nearby = leaders.repeat(10, axis=0)
         nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
-        screened = _screen(problem, terms, np.vstack([leaders, nearby]))
+        screened = _screen(state, np.vstack([leaders, nearby]))
 
     gain = np.where(
         screened.gain > RIVAL * screened.gain.max(initial=0), screened.gain, 0
@@ -67,14 +66,14 @@ def starts(problem: Problem, terms: Terms, *, thorough: bool) -> Iterator[Terms]
         if not (gain > 0).any():
             return
         best = int(gain.argmax())
-        yield _append(problem, terms, Screened(*(field[best] for field in screened)))
+        yield _append(state, Screened(*(field[best] for field in screened)))
         overlap = screened.directions @ (covariance @ screened.directions[best])
         gain[np.abs(overlap) > SAME] = 0
 
 
-def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
+def _from_moments(state: State) -> tuple[Array, Array]:
     """Return the directions in which the residual has most slope and most curvature."""
-    rows, n_outputs = problem.rows, len(terms.intercept)
+    rows, n_outputs = state.objective.rows, len(state.terms.intercept)
     values, vectors = rows.spectrum
     whiten = vectors / np.sqrt(values + 0.05)
 
@@ -83,9 +82,11 @@ def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
 
     leading = np.ones(1)
     if n_outputs > 1:
-        (spread,) = problem.reduce(terms, lambda _, at: (at.residual @ at.residual.T,))
+        (spread,) = state.objective.reduce(
+            state.terms, lambda _, at: (at.residual @ at.residual.T,)
+        )
         leading = np.linalg.eigh(spread)[1][:, -1]
-    slope, hessian = problem.reduce(terms, moments)
+    slope, hessian = state.objective.reduce(state.terms, moments)
     if n_outputs > 1:
         slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
     sloped = (slope.T @ vectors) / (values + RIDGES[:, None, None])
@@ -94,14 +95,14 @@ def _from_moments(problem: Problem, terms: Terms) -> tuple[Array, Array]:
     return sloped.reshape(-1, len(values)) @ vectors.T, extremes @ whiten.T
 
 
-def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
+def _screen(state: State, directions: Array) -> Screened:
     """Scale `directions` to unit variance, and fit a step function along each."""
-    variance = np.vecdot(directions @ problem.rows.covariance, directions)
+    variance = np.vecdot(directions @ state.objective.rows.covariance, directions)
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
     def measure(block: Block, at: Derivatives) -> Sums:
-        _, residual, curvature, *_ = at
+        residual, curvature = at.residual, at.curvature
         pairs = np.zeros((n_outputs // 2 + 1, len(block.weights)), dtype=complex)
         pairs.real[0] = curvature.sum(axis=0)
         pairs.imag[: (n_outputs + 1) // 2], pairs.real[1:] = (
@@ -111,18 +112,23 @@ def _screen(problem: Problem, terms: Terms, directions: Array) -> Screened:
         sums = np.zeros((len(directions), len(pairs), N_BINS), dtype=complex)
         for part in range(0, len(directions), 64):
             few = slice(part, part + 64)  # So that their projections stay in the cache.
-            sum_by_bin(directions[few] @ block.X, BIN_REACH, pairs, sums[few])
+            _sum_by_bin(directions[few] @ block.X, BIN_REACH, pairs, sums[few])
         return (sums,)
 
-    n_outputs = len(terms.intercept)
-    sums = problem.reduce(terms, measure)[0].swapaxes(1, 2).copy().view(float)
+    n_outputs = len(state.terms.intercept)
+    sums = (
+        state.objective.reduce(state.terms, measure)[0]
+        .swapaxes(1, 2)
+        .copy()
+        .view(float)
+    )
     residual, curvature = sums[..., 1 : 1 + n_outputs], sums[..., :1] / n_outputs
     curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return Screened(directions, residual, curvature, gain)
 
 
-def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
+def _append(state: State, start: Screened) -> State:
     """Add a term whose curve follows the bins of one screened candidate."""
     direction, residual, curvature, gain = start
     loadings = np.ones(1)
@@ -130,35 +136,28 @@ def _append(problem: Problem, terms: Terms, start: Screened) -> Terms:
         loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
     steps = residual @ loadings / curvature[:, 0]
     variance = gain / curvature.sum()
-    return append_term(
-        problem,
-        terms,
+    return state.appended(
         direction,
         loadings,
         lambda z: np.interp(z, BIN_CENTRES, steps),
         variance,
+        max(state.terms.layout.smoothers, key=lambda s: s.size, default=None),
     )
 
 
-def append_term(
-    problem: Problem,
-    terms: Terms,
-    direction: Array,
-    loadings: Array,
-    curve: Callable[[Array], Array],
-    variance: float,
-) -> Terms:
-    """Add a term that follows `curve`, whose values have about this `variance`."""
-    smoother = terms.smoother
-    grid = cover(problem.rows, direction[None], smoother)
-    fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
-    params = np.concatenate([fitted[1:], loadings, direction])
-    precision = first_precision(problem, terms, direction, variance)
-    return terms._replace(
-        intercept=terms.intercept + fitted[0] * loadings,
-        params=np.concatenate([terms.params, params[None]]),
-        precision=np.concatenate([terms.precision, precision[None]]),
-        freedom=np.concatenate([terms.freedom, np.zeros((1, len(params)))]),
-        grids=np.concatenate([terms.grids, grid]),
-        damping=0.0,
-    )
+@kernel
+def _sum_by_bin(Z: Array, reach: float, pairs: Array, out: Array) -> None:
+    """Add `pairs` (k, rows) into out (candidates, k, bins), binned on each row of Z.
+
+    They are complex, so that one instruction adds two numbers.
+    """
+    n_bins, bins = out.shape[2], np.empty(Z.shape[1], np.uint32)
+    density = n_bins / (2 * reach)
+    for j in range(len(Z)):
+        z = Z[j]
+        for i in range(len(z)):
+            bins[i] = locate((z[i] + reach) * density, n_bins)[0]
+        for k in range(len(pairs)):
+            sums, numbers = out[j, k], pairs[k]
+            for i in range(len(z)):
+                sums[bins[i]] += numbers[i]

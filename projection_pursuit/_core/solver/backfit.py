@@ -1,92 +1,88 @@
-"""Backfitting: revisit the terms until they settle."""
+"""From a state to a settled one, by sweeps over all its terms."""
 
-from dataclasses import replace
-from math import inf, sqrt
+from math import inf, isclose, sqrt
 
-from ..terms.smoothers import Smoother
-from ..terms.terms import Sweep, Terms, regrid
+from ..._model.fitted import Sweep
+from ..terms.layout import Layout
 from .gauss_newton import step
-from .lbfgs import glide
-from .objective import Problem
+from .lbfgs import lbfgs
+from .state import State
 
 #: Sweeps after each change of the model. Only the last model is swept until it settles.
 QUICK_SWEEPS = 4
 #: Parameters in one step. More converge in fewer steps, but cost their square for each
 #: row, so between these limits that product is held to JOINT_WORK.
 LEAST_JOINT, MOST_JOINT, JOINT_WORK = 150, 400, 6e7
-#: Parameters in each group, when the terms are too many for one step.
-GROUP_SIZE = 60
-#: A curve that uses this share of its basis is held back by the number of knots.
-SATURATED = 0.75
-#: The sweeps still to come are trusted to gain this many times what the last one did.
-HOPE = 3.0
+#: Parameters in each batch, when the terms are too many for one step.
+BATCH_SIZE = 60
+#: The sweeps still to come are expected to gain this many times what the last one did.
+REMAINING_GAIN = 3.0
 #: Sweeps without a better score, after which the penalties are only wandering.
 PATIENCE = 6
+#: Times that the last model is refitted because its errors changed the scale of the loss.
+MAX_RESCALINGS = 6
 
 
 def backfit(
-    problem: Problem,
-    terms: Terms,
+    state: State,
     max_sweeps: int = QUICK_SWEEPS,
-    smoother: Smoother | None = None,
+    layout: Layout | None = None,
     goal: float = inf,
-) -> Terms:
-    """Sweep over the terms up to `max_sweeps` times, and return the best state met.
+) -> State:
+    """Sweep up to `max_sweeps` times, perhaps in a new `layout`; return the best state.
 
     Sweeps end early if they are too slow to bring the score down to `goal`.
     """
-    smoother, history = smoother or terms.smoother, terms.history
-    best, best_score, score, progress = terms, inf, problem.score(terms), inf
-    n_rows, best_count = problem.rows.n_rows, 0
+    settings, n_rows = state.objective.settings, state.objective.rows.n_rows
+    best, best_score, best_count, history = state, inf, 0, state.history
+    score, progress = state.score(), inf
     record = history[-1].best_score if history and history[-1].n_rows == n_rows else inf
     for count in range(max_sweeps):
         if count % QUICK_SWEEPS == 0:
-            terms = regrid(terms, problem.rows, smoother)
-        terms, gain = sweep(problem, terms)
-        last, score = score, problem.score(terms)
+            state = state.redrawn(None if count else layout)
+        state, gain = sweep(state)
+        last, score = score, state.score()
         progress = max(gain, abs(1 - score / last) / 3)
         if score < best_score:
-            best, best_score, best_count = terms, score, count
+            best, best_score, best_count = state, score, count
         record = min(record, score)
-        history += (Sweep(terms.n_terms, n_rows, record),)
-        problem.settings.report(history[-1])
-        hopeless = score * (1 - HOPE * progress) > goal
+        history += (Sweep(state.n_terms, n_rows, record),)
+        settings.report(history[-1])
         if count - best_count >= PATIENCE:
             progress = 0.0
             break
-        if hopeless or progress < problem.settings.eps_backfit:
+        if (
+            score * (1 - REMAINING_GAIN * progress) > goal
+            or progress < settings.eps_backfit
+        ):
             break
     return best._replace(history=history, progress=progress)
 
 
-def sharpen(problem: Problem, terms: Terms) -> Terms:
-    """Give the curves more knots for as long as one of them needs them."""
-    if problem.settings.literal:  # Knots must pay for their freedom, even so.
-        problem = replace(problem, settings=replace(problem.settings, r=None))
-    # On many rows, a small share of the score is well beyond chance.
-    least_gain = min(0.002 + 60 / problem.rows.n, 0.02)
-    while finer := terms.smoother.finer():
-        if problem.score(terms) >= terms.sharpen_below:
+def converge(state: State) -> State:
+    """Backfit until the terms, and the scale of the loss, settle."""
+    settings = state.objective.settings
+    for _ in range(MAX_RESCALINGS if state.n_terms else 0):
+        if state.progress >= settings.eps_backfit:
+            swept = backfit(state, settings.backfit_maxiter)
+            if swept.score() >= state.score():
+                swept = state._replace(history=swept.history, progress=0.0)
+            state = swept
+        rescaled = state.adapted()
+        if isclose(rescaled.score(), state.score(), rel_tol=0.03):
             break
-        size = terms.smoother.size
-        if terms.freedom[:, :size].sum(axis=1).max() < SATURATED * size:
-            break
-        goal = (1 - least_gain) * problem.score(terms)
-        sharper = backfit(problem, terms, smoother=finer, goal=goal)
-        if problem.score(sharper) > goal:
-            return terms._replace(sharpen_below=problem.score(terms) / 2)
-        terms = sharper
-    return terms
+        state = rescaled
+    return state
 
 
-def sweep(problem: Problem, terms: Terms) -> tuple[Terms, float]:
+def sweep(state: State) -> tuple[State, float]:
     """Step once on each term that the optimisation level frees, many at a time."""
-    level = problem.settings.opt_level
-    if level == "low":
-        return step(problem, terms, slice(terms.n_terms - 1, terms.n_terms))
-    n_rows = (problem.digest or problem.rows).n_rows
+    rows, _, settings, coreset = state.objective
+    if settings.opt_level == "low":
+        return step(state, slice(state.n_terms - 1, state.n_terms))
+    n_rows, layout = (coreset or rows).n_rows, state.terms.layout
     joint_size = max(LEAST_JOINT, sqrt(JOINT_WORK / n_rows))
-    joint_size = min(MOST_JOINT, joint_size * (problem.rows.n_rows / n_rows) ** (1 / 3))
-    if len(terms.groups(int(joint_size))) > 1:
-        return glide(problem, terms, terms.groups(GROUP_SIZE), turn=level == "high")
-    return step(problem, terms, slice(0, terms.n_terms), turn=level == "high")
+    joint_size = min(MOST_JOINT, joint_size * (rows.n_rows / n_rows) ** (1 / 3))
+    if len(layout.batches(int(joint_size))) > 1:
+        return lbfgs(state, layout.batches(BATCH_SIZE), turn=settings.turn)
+    return step(state, slice(0, state.n_terms), turn=settings.turn)

@@ -1,7 +1,7 @@
-"""Move more terms together than one Gauss-Newton matrix can hold.
+"""From a state to a better one, for more terms than one Gauss-Newton matrix can hold.
 
-Each group of terms keeps its own matrix. Together they precondition L-BFGS, whose passes
-need only the gradient, and which learns how the groups pull on each other.
+Each batch of terms keeps its own matrix. Together they precondition L-BFGS, whose passes
+need only the gradient, and which learns how the batches pull on each other.
 """
 
 from collections.abc import Sequence
@@ -10,67 +10,62 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ..._utils.arrays import Array
-from ..terms.priors import learn_penalties
-from ..terms.terms import Terms
-from .gauss_newton import add_penalty, inverse_root, move, used_freedom
-from .objective import Problem
+from .gauss_newton import inverse_root, used_dof
+from .penalty import move, penalised_descent
+from .state import State
 
 #: Gradient passes for each set of matrices.
 MAX_PASSES = 10
 
 
-def glide(
-    problem: Problem, terms: Terms, groups: Sequence[slice], *, turn: bool = True
-) -> tuple[Terms, float]:
-    """Do as `step` does, for all terms."""
-    rows, n_outputs, size = problem.rows, len(terms.intercept), terms.smoother.size
-    width, everything = terms.width(turn), slice(0, terms.n_terms)
-
-    terms, tangents, gradient, grams = problem.expand(terms, width, everything, groups)
-    dispersion = problem.dispersion(terms)
-    ridge = dispersion * terms.precision[:, :width]
-    roots = [
-        inverse_root(g, ridge[a], size) for g, a in zip(grams, groups, strict=True)
-    ]
-    used = [used_freedom(root, ridge[a]) for root, a in zip(roots, groups, strict=True)]
-    penalty = add_penalty(terms.params, ridge, size, tangents, gradient)
-    before, whole = terms.deviance + penalty, problem.misfit(terms) + penalty
+def lbfgs(
+    state: State, batches: Sequence[slice], *, turn: bool = True
+) -> tuple[State, float]:
+    """Do as `gauss_newton.step` does, for all terms."""
+    objective, terms = state.objective, state.terms
+    unknowns = terms.layout.unknowns(slice(0, terms.n_terms), turn=turn)
+    parts = [terms.layout.unknowns(batch, turn=turn) for batch in batches]
+    deviance, outlying, *descent, grams = objective.expand(terms, unknowns, parts)
+    state = state._replace(deviance=deviance, outlying=outlying)
+    dispersion, n_outputs = state.noise(), len(terms.intercept)
+    ridge = dispersion * state.prior.precision * unknowns.free
+    diagonals = [ridge[part.active][part.free] for part in parts]
+    roots = list(map(inverse_root, grams, diagonals))
+    penalty, gradient = penalised_descent(terms, unknowns, ridge, *descent)
+    before, whole = deviance + penalty, state.misfit() + penalty
     whitening = _Whitening(roots, n_outputs)
     first = whitening.pull(gradient)
-    # SciPy's first step has length 1, which this makes half of the groups' own steps.
+    # SciPy's first step has length 1, which this makes half of the batches' own steps.
     unit = np.linalg.norm(first) / 2
-    best, least = terms, before
+    least = before
 
-    def objective(point: Array) -> tuple[float, Array]:
-        nonlocal best, least
+    def relative_loss(point: Array) -> tuple[float, Array]:
+        nonlocal state, least
         if not point.any():
             return 0.0, -2 * unit / whole * first
-        change, params = whitening.push(unit * point), terms.params.copy()
-        stretch = np.ones((terms.n_terms, width))
-        move(params, change, ridge, size, rows.covariance, stretch)
-        trial = terms._replace(
-            intercept=terms.intercept + change[:n_outputs], params=params
-        )
-        trial, tangents, gradient, _ = problem.expand(trial, width, everything, ())
-        loss = trial.deviance + add_penalty(params, ridge, size, tangents, gradient)
-        if loss < least:
-            best, least = trial, loss
-        gradient[n_outputs:] *= stretch.ravel()
+        change, covariance = whitening.push(unit * point), objective.rows.covariance
+        moved, _, stretch = move(terms, unknowns, change, ridge, covariance)
+        deviance, outlying, *descent, _ = objective.expand(moved, unknowns, ())
+        penalty, gradient = penalised_descent(moved, unknowns, ridge, *descent)
+        if (loss := deviance + penalty) < least:
+            least = loss
+            state = state._replace(terms=moved, deviance=deviance, outlying=outlying)
+        gradient[n_outputs:] *= stretch[unknowns.free]
         return (loss - before) / whole, -2 * unit / whole * whitening.pull(gradient)
 
     if unit**2 > 1e-7 * whole:
-        tolerance = 0.3 * problem.settings.eps_backfit
+        tolerance = 0.3 * objective.settings.eps_backfit
         limits = {"maxfun": MAX_PASSES, "ftol": tolerance, "gtol": 0}
-        minimize(objective, 0 * first, jac=True, method="L-BFGS-B", options=limits)
-    best = best._replace(dispersion=dispersion)
-    best = learn_penalties(problem, best, everything, np.vstack(used))
-    return best, (before - least) / whole if least < before else 0.0
+        minimize(relative_loss, 0 * first, jac=True, method="L-BFGS-B", options=limits)
+    used = np.concatenate(list(map(used_dof, roots, diagonals)))
+    state = state._replace(dispersion=dispersion).with_prior_learnt(unknowns, used)
+    return state, (before - least) / whole if least < before else 0.0
 
 
 class _Whitening:
-    """Coordinates in which each group's matrix is the identity.
+    """Coordinates in which each batch's matrix is the identity.
 
-    Every group's root begins with the same columns for the intercepts, kept only once.
+    Every batch's root begins with the same columns for the intercepts, kept only once.
     """
 
     def __init__(self, roots: Sequence[Array], n_outputs: int) -> None:

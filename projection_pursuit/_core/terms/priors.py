@@ -1,4 +1,4 @@
-"""Shrinkage, learnt from the evidence.
+"""From parameters and the degrees of freedom that they use, to their shrinkage.
 
 Every parameter has a normal prior. A Fellner-Schall update sets the variance of a set
 of them to their sum of squares over the degrees of freedom that they use. Each such
@@ -6,11 +6,14 @@ ratio also holds a few pseudo-observations of a default variance, which keep it 
 on few rows and fade on many.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
-from ..solver.objective import Problem
+from .layout import Layout
+from .smoothers import roughness
 from .terms import Terms
 
 #: The precision that stands for "no shrinkage" yet keeps the equations solvable.
@@ -18,69 +21,97 @@ UNSHRUNK = 1e-6
 #: Pseudo-observations that tie a column to the others, and a term's weight to its column.
 COLUMN_COUNT, TERM_COUNT = 1.2, 5.0
 #: The sampling variance of a direction at which those counts double.
-DOUBT = 0.03
+UNCERTAIN = 0.03
+
+#: Pseudo-observations and their variances, for a curve's slope and for its bends.
+CurvePrior = tuple[float, float, float, float]
 
 
-def learn_penalties(
-    problem: Problem, terms: Terms, active: slice, used: Array
-) -> Terms:
-    """Update the active terms' priors from their `used` degrees of freedom."""
-    width, smoothing = used.shape[1], problem.settings.smoothing
-    precision, freedom = terms.precision.copy(), terms.freedom.copy()
-    relevance = terms.relevance.copy()
-    freedom[active, :width] = np.maximum(used, 0)
-    if smoothing != 0:
-        if width == precision.shape[1]:
-            groups = problem.rows.groups
-            # With few rows for the columns, picking some out would pick out noise.
-            doubt = 1 + (len(groups) / problem.rows.n * terms.dispersion / DOUBT) ** 2
-            _learn_directions(
-                terms.params,
-                freedom,
-                groups,
-                (active.start, active.stop),
-                (COLUMN_COUNT * doubt, TERM_COUNT * doubt, 2 / doubt),
-                relevance,
-                precision,
-            )
+class Prior(NamedTuple):
+    """Each parameter's prior `precision`, and the degrees of freedom that it uses."""
+
+    precision: Array  # shaped as the terms' parameters
+    dof: Array
+    relevance: Array  # (columns,), the prior variance of a column's weights
+
+    @classmethod
+    def empty(cls, terms: Terms) -> "Prior":
+        """Return the prior of a model without terms."""
+        return cls(terms.params, terms.params, np.ones(terms.directions.shape[1]))
+
+    def relaid(self, old: Layout, new: Layout, kept: Array | slice) -> "Prior":
+        """Restate the prior of the `kept` terms, which are the first of a `new` layout."""
+        precision = old.pad(self.precision[kept], new.size)
+        if new.size > old.size:
+            rise = precision[:, old.size - 1] - precision[:, 0]
+            slope = rise / max(old.size - 1, 1) ** 3
+            rougher = slope[:, None] * roughness(new.size)[old.size :]
+            precision[:, old.size : new.size] = precision[:, :1] + rougher
+        dof = old.pad(self.dof[kept], new.size) * new.free[: len(precision)]
+        return Prior(precision, dof, self.relevance)
+
+    def appended(self, old: Layout, terms: Terms, variance: float | None) -> "Prior":
+        """Add the prior of the last term, whose curve has about this `variance`.
+
+        None leaves it unshrunk.
+        """
+        layout, own = terms.layout, np.full(terms.params.shape[1], UNSHRUNK)
+        if variance is not None:
+            spread = np.mean(terms.directions[-1] ** 2 / self.relevance)
+            own[: layout.size] = (1 + roughness(layout.size)) / (100 * variance + 1e-20)
+            own[layout.size : layout.first_weight] = 1.0
+            own[layout.first_weight :] = 1 / (spread * self.relevance)
+        precision, dof, _ = self.relaid(old, layout, slice(None))
+        return self._replace(
+            precision=np.concatenate([precision, own[None]]),
+            dof=np.concatenate([dof, 0 * own[None]]),
+        )
+
+    def with_directions_learnt(
+        self, terms: Terms, active: slice, pools: Array, noise: float
+    ) -> "Prior":
+        """Update the weights' precisions. `noise` is the dispersion over the rows."""
+        # With few rows for the columns, picking some out would pick out noise.
+        tie = 1 + (len(pools) * noise / UNCERTAIN) ** 2
+        precision, relevance = self.precision.copy(), self.relevance.copy()
+        ties = COLUMN_COUNT * tie, TERM_COUNT * tie, 2 / tie
+        ends = active.start, active.stop
+        _learn_directions(
+            terms.params, self.dof, pools, ends, ties, relevance, precision
+        )
+        return Prior(precision, self.dof, relevance)
+
+    def with_curves_learnt(
+        self, terms: Terms, active: slice, smoothness: float, default: CurvePrior
+    ) -> "Prior":
+        """Update the curves' precisions. A positive `smoothness` is held fixed."""
+        precision, layout = self.precision.copy(), terms.layout
         _learn_curves(
             terms.params[active],
-            freedom[active],
-            terms.smoother.roughness,
-            len(terms.intercept),
-            (smoothing or 0.0) / terms.dispersion,
-            problem.loss.curve_prior,
+            self.dof[active],
+            roughness(layout.size),
+            layout.n_outputs,
+            smoothness,
+            default,
             precision[active],
         )
-    return terms._replace(precision=precision, freedom=freedom, relevance=relevance)
-
-
-def first_precision(
-    problem: Problem, terms: Terms, direction: Array, variance: float
-) -> Array:
-    """Return the prior of a new term whose curve has about this `variance`."""
-    if problem.settings.smoothing == 0:
-        return np.full(terms.params.shape[1], UNSHRUNK)
-    curve = (1 + terms.smoother.roughness) / (100 * variance + 1e-20)
-    spread = np.mean(direction**2 / terms.relevance)
-    loadings = np.ones(len(terms.intercept))
-    return np.concatenate([curve, loadings, 1 / (spread * terms.relevance)])
+        return Prior(precision, self.dof, self.relevance)
 
 
 @kernel
 def _learn_directions(
     params: Array,
-    freedom: Array,
-    groups: Array,
+    dof: Array,
+    pools: Array,
     active: tuple[int, int],
     ties: tuple[float, float, float],
     relevance: Array,
     precision: Array,
 ) -> None:
     """Learn each column's relevance from all terms, then each active term's ridge."""
-    n_terms, n_columns = len(params), len(groups)
+    n_terms, n_columns = len(params), len(pools)
     offset, (column_tie, term_tie, sparsity) = params.shape[1] - n_columns, ties
-    # Sums by term and group; the last row pools the terms.
+    # Sums by term and pool; the last row pools the terms.
     squares = np.zeros((n_terms + 1, n_columns))
     counts = np.zeros((n_terms + 1, n_columns))
     spreads, own_ties = np.zeros(n_terms), np.zeros(n_terms)
@@ -91,39 +122,39 @@ def _learn_directions(
         total, used = 0.0, 0.0
         for k in range(n_columns):
             square = params[j, offset + k] ** 2
-            # A direction's length is fixed, so `freedom` lacks the one degree along it.
-            count = freedom[j, offset + k] + precision[j, offset + k] * square / length
-            squares[j, groups[k]] += square
-            counts[j, groups[k]] += count
+            # A direction's length is fixed, so `dof` lacks the one degree along it.
+            count = dof[j, offset + k] + precision[j, offset + k] * square / length
+            squares[j, pools[k]] += square
+            counts[j, pools[k]] += count
             total += square / relevance[k]
             used += count
         spreads[j] = total / used
         largest, whole = 0.0, 0.0
-        for group in range(n_columns):
-            largest, whole = max(largest, squares[j, group]), whole + squares[j, group]
-            squares[n_terms, group] += squares[j, group] / spreads[j]
-            counts[n_terms, group] += counts[j, group]
+        for pool in range(n_columns):
+            largest, whole = max(largest, squares[j, pool]), whole + squares[j, pool]
+            squares[n_terms, pool] += squares[j, pool] / spreads[j]
+            counts[n_terms, pool] += counts[j, pool]
         # A term that is nearly one column is let go of the others, to become just that.
         own_ties[j] = term_tie * max(1 - largest / whole, 0.02) ** sparsity
     for k in range(n_columns):
-        group = groups[k]
-        relevance[k] = (squares[n_terms, group] + column_tie) / (
-            counts[n_terms, group] + column_tie
+        pool = pools[k]
+        relevance[k] = (squares[n_terms, pool] + column_tie) / (
+            counts[n_terms, pool] + column_tie
         )
         for j in range(active[0], active[1]):
-            precision[j, offset + k] = (counts[j, group] + own_ties[j]) / (
-                squares[j, group] + own_ties[j] * spreads[j] * relevance[k]
+            precision[j, offset + k] = (counts[j, pool] + own_ties[j]) / (
+                squares[j, pool] + own_ties[j] * spreads[j] * relevance[k]
             )
 
 
 @kernel
 def _learn_curves(
     params: Array,
-    freedom: Array,
+    dof: Array,
     roughness: Array,
     n_outputs: int,
     fixed_smoothness: float,
-    prior: tuple[float, float, float, float],
+    prior: CurvePrior,
     precision: Array,
 ) -> None:
     """Learn each curve's precision, as `flatness + smoothness * roughness`."""
@@ -133,13 +164,13 @@ def _learn_curves(
         bend_count, bend_sum = prior[2], prior[2] * prior[3]
         for q in range(size):
             share = precision[j, 0] / precision[j, q]
-            slope_count += share * freedom[j, q]
-            bend_count += (1 - share) * freedom[j, q]
+            slope_count += share * dof[j, q]
+            bend_count += (1 - share) * dof[j, q]
             slope_sum += params[j, q] ** 2
             bend_sum += roughness[q] * params[j, q] ** 2
         # An uncertain direction blurs the projection, which calls for a flatter curve.
         for k in range(size, params.shape[1]):
-            slope_count += freedom[j, k]
+            slope_count += dof[j, k]
         smoothness = fixed_smoothness if fixed_smoothness > 0 else bend_count / bend_sum
         penalty = 0.0
         for q in range(size):

@@ -12,11 +12,16 @@ import numpy as np
 from numpy.polynomial import Legendre, Polynomial
 from scipy.linalg import eigh
 
-from ..._model.curves import fill_local_basis, sum_powers
 from ..._utils.arrays import Array
 
 #: Beyond these degrees the bases lose too many digits.
 MAX_DEGREE = {"spline": 5, "polyfit": 12}
+
+
+@cache
+def roughness(size: int) -> Array:
+    """Return the penalty on each basis function: the cube of its number of bends."""
+    return np.arange(size) ** 3.0
 
 
 class Smoother:
@@ -32,8 +37,6 @@ class Smoother:
         The basis functions as polynomial pieces.
     mirrored : (size, n_segments, order)
         The same functions, read from right to left.
-    roughness : (size,)
-        The penalty on each: the cube of its number of bends.
     nodes, from_nodes : (n_nodes,), (n_nodes, 1 + size)
         Positions, and the map from values there to a constant and coefficients.
     """
@@ -43,7 +46,7 @@ class Smoother:
 
     def __init__(self, local_basis: Array, n_segments: int) -> None:
         order = len(local_basis)
-        self.local_basis, self.powers = local_basis, tuple(range(order))
+        self.local_basis = local_basis
         self.degree = order - 1
         self.n_segments = n_segments
         self.size = n_segments + order - 2
@@ -68,27 +71,9 @@ class Smoother:
         self.pieces = np.einsum("qa,aso->qso", self.from_local, local)
         reverse = [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
         self.mirrored = self.pieces[:, ::-1] @ np.array(reverse)
-        self.flat = self.pieces.reshape(self.size, -1)
-        self.roughness = np.arange(self.size) ** 3.0
         design = np.vstack([np.ones(len(self.nodes)), at_nodes(self.pieces)])
         root = np.sqrt(weights)
         self.from_nodes = np.linalg.pinv(design * root) * root[:, None]
-
-    def to_pieces(self, curves: Array) -> Array:
-        """Turn coefficients (terms, size) into pieces (terms, n_segments, order)."""
-        return np.dot(curves, self.flat).reshape(-1, self.n_segments, self.degree + 1)
-
-    def sum_basis(self, Z: Array, grids: Array, weights: Array) -> Array:
-        """Sum the basis (terms, size) over projections Z with `weights` (terms, rows)."""
-        sums = np.zeros((len(Z), self.flat.shape[1]))
-        sum_powers(Z, grids, self.powers, weights, sums)
-        return np.dot(sums, self.flat.T)
-
-    def fill_basis(self, Z: Array, grids: Array, scales: Array, out: Array) -> None:
-        """Write the basis at Z, times `scales`, into `out` (terms, size, rows)."""
-        local = np.zeros((len(Z), self.size + 1, Z.shape[1]))
-        fill_local_basis(Z, grids, self.local_basis.ravel(), self.powers, scales, local)
-        np.matmul(self.from_local, local, out=out)
 
     def finer(self) -> "Smoother | None":
         """Return the same family at a higher resolution, if it has one."""

@@ -1,87 +1,108 @@
-"""The terms of a model while it is being fitted."""
+"""The model while it is being fitted: from encoded rows to eta."""
 
-from itertools import pairwise, starmap
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..._model.curves import evaluate_curves
 from ..._utils.arrays import Array
-from ..._utils.jit import kernel
 from ..rows.blocks import Rows
+from .kernels import sum_basis, to_pieces
+from .layout import Layout
 from .smoothers import Smoother
 
 
-class Sweep(NamedTuple):
-    """The record of one backfitting sweep."""
+class Terms:
+    """An immutable sum of terms, with a row of `params` and of `grids` for each.
 
-    n_terms: int
-    n_rows: int
-    best_score: float  # the best so far on these rows
-
-
-class Terms(NamedTuple):
-    """An immutable state of the fit.
-
-    Each row of `params` is a term's curve coefficients, loadings on the outputs and
-    direction, in that order. `precision` is the prior precision of each parameter, and
-    `freedom` the degrees of freedom that it uses.
+    On the training rows each projection has variance 1, and each term's loadings have
+    length 1.
     """
 
-    smoother: Smoother
-    intercept: Array  # (outputs,)
-    relevance: Array  # (columns,), the prior variance of a column's weights
-    params: Array  # (terms, size + outputs + columns)
-    precision: Array
-    freedom: Array
-    grids: Array  # (terms, 2), start and span
-    deviance: float = np.inf
-    surplus: float = 0.0  # the part of the deviance that no score counts
-    dispersion: float = 1.0
-    damping: float = 0.0
-    progress: float = 0.0  # the relative change that the last sweep made
-    sharpen_below: float = np.inf  # the score at which more knots are worth a new try
-    history: tuple[Sweep, ...] = ()
+    def __init__(
+        self, layout: Layout, intercept: Array, params: Array, grids: Array
+    ) -> None:
+        self.layout, self.intercept = layout, intercept
+        self.params, self.grids, self.n_terms = params, grids, len(params)
+        self.curves = params[:, : layout.size]
+        self.loadings = params[:, layout.size : layout.first_weight]
+        self.directions = params[:, layout.first_weight :]
+        self.pieces = np.empty(layout.basis.shape[:2])
+        to_pieces(self.curves.copy(), layout.offsets, layout.basis, self.pieces)
 
-    @property
-    def n_terms(self) -> int:
-        return len(self.params)
+    @classmethod
+    def constant(cls, intercept: Array, n_columns: int) -> "Terms":
+        """Return the model without terms."""
+        layout = Layout((), np.empty((0, n_columns), dtype=bool), len(intercept))
+        return cls(layout, intercept, np.empty(layout.free.shape), np.empty((0, 2)))
 
-    @property
-    def curves(self) -> Array:
-        return self.params[:, : self.smoother.size]
-
-    @property
-    def loadings(self) -> Array:
-        return self.params[:, self.smoother.size : -len(self.relevance)]
-
-    @property
-    def directions(self) -> Array:
-        return self.params[:, -len(self.relevance) :]
-
-    @property
-    def dof(self) -> float:
-        """The effective number of parameters."""
-        return len(self.intercept) + float(self.freedom.sum())
-
-    def width(self, turn: bool) -> int:
-        """Return how many of a term's parameters move, if directions do or do not."""
-        return self.params.shape[1] - (0 if turn else len(self.relevance))
+    def moved(self, intercept: Array, params: Array | None = None) -> "Terms":
+        """Return the same terms with other parameters."""
+        params = self.params if params is None else params
+        return Terms(self.layout, intercept, params, self.grids)
 
     def take(self, kept: Array) -> "Terms":
-        """Return the model of only some terms."""
-        arrays = "params", "precision", "freedom", "grids"
-        return self._replace(**{name: getattr(self, name)[kept] for name in arrays})
+        """Return the model of only the terms that a mask keeps."""
+        old = self.layout
+        smoothers = [old.smoothers[j] for j in np.flatnonzero(kept)]
+        layout = Layout(smoothers, old.columns[kept], old.n_outputs)
+        params = old.pad(self.params[kept], layout.size)
+        return Terms(layout, self.intercept, params, self.grids[kept])
 
-    def groups(self, n_params: int) -> list[slice]:
-        """Split the terms evenly into runs of up to `n_params` parameters, or one term."""
-        count = -(-self.n_terms // max(1, n_params // self.params.shape[1]))
-        ends = (g * self.n_terms // count for g in range(count + 1))
-        return list(starmap(slice, pairwise(ends)))
+    def appended(
+        self,
+        rows: Rows,
+        smoother: Smoother,
+        direction: Array,
+        loadings: Array,
+        curve: Callable[[Array], Array],
+        columns: Array | None = None,
+    ) -> "Terms":
+        """Add a term that follows `curve`, and may use `columns`: by default, all."""
+        old, grid = self.layout, cover(rows, direction[None], [smoother])
+        columns = np.ones(len(direction), dtype=bool) if columns is None else columns
+        layout = Layout(
+            (*old.smoothers, smoother),
+            np.concatenate([old.columns, columns[None]]),
+            old.n_outputs,
+        )
+        fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
+        padding = np.zeros(layout.size - smoother.size)
+        own = np.concatenate([fitted[1:], padding, loadings, direction])
+        return Terms(
+            layout,
+            self.intercept + fitted[0] * loadings,
+            np.concatenate([old.pad(self.params, layout.size), own[None]]),
+            np.concatenate([self.grids, grid]),
+        )
+
+    def redrawn(self, rows: Rows, layout: Layout) -> "Terms":
+        """Give the projections unit variance, and redraw the curves on grids over them."""
+        directions = self.directions * layout.columns
+        variances = np.vecdot(directions @ rows.covariance, directions)
+        deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
+        directions /= deviations
+        grids = cover(rows, directions, layout.smoothers)
+        fitted = np.zeros((self.n_terms, 1 + layout.size))
+        for smoother in dict.fromkeys(layout.smoothers):
+            own = [s is smoother for s in layout.smoothers]
+            nodes = deviations * (grids[:, :1] + grids[:, 1:] * smoother.nodes)
+            values = self.curves_at(nodes)[0][own]
+            fitted[own, : 1 + smoother.size] = values @ smoother.from_nodes
+        params = np.concatenate([fitted[:, 1:], self.loadings, directions], axis=1)
+        return Terms(
+            layout, self.intercept + fitted[:, 0] @ self.loadings, params, grids
+        )
 
     def curves_at(self, Z: Array) -> tuple[Array, Array]:
         """Return each curve's value and slope at projections Z (terms, rows)."""
-        return evaluate_curves(Z, self.grids, self.smoother.to_pieces(self.curves))
+        return evaluate_curves(Z, self.grids, self.layout.offsets, self.pieces)
+
+    def sum_basis(self, active: slice, Z: Array, weights: Array, out: Array) -> None:
+        """Add the active terms' bases at Z, times `weights`, into the start of `out`."""
+        layout, grids = self.layout, self.grids[active]
+        offsets = layout.offsets[active.start :]
+        sum_basis(Z, grids, offsets, layout.basis, layout.powers, weights, out)
 
     def eta(self, values: Array) -> Array:
         """Combine the curves' values into predictions (outputs, rows)."""
@@ -91,59 +112,12 @@ class Terms(NamedTuple):
         """Return eta (outputs, rows) for X (columns, rows)."""
         return self.eta(self.curves_at(self.directions @ X)[0])
 
-    @property
-    def searched_dof(self) -> float:
-        """The part of `dof` that a linear model would not have spent."""
-        return _searched_dof(
-            self.params, self.freedom, self.smoother.size, len(self.intercept)
-        )
 
-
-@kernel
-def _searched_dof(params: Array, freedom: Array, size: int, n_outputs: int) -> float:
-    """Sum the freedom, less that of a straight term's direction for each output."""
-    total = 0.0
-    for j in range(len(params)):
-        squares = 1e-300
-        for k in range(size):
-            squares += params[j, k] ** 2
-            total += freedom[j, k]
-        straight = params[j, 0] ** 2 / squares if j < n_outputs else 0.0
-        for k in range(size, params.shape[1]):
-            total += (1 - straight) * freedom[j, k]
-    return total
-
-
-def cover(rows: Rows, directions: Array, smoother: Smoother) -> Array:
+def cover(rows: Rows, directions: Array, smoothers: Sequence[Smoother]) -> Array:
     """Return grids that cover the rows' projections on `directions`."""
     low, high = rows.ranges(directions)
-    low, high = np.maximum(low, -smoother.reach), np.minimum(high, smoother.reach)
-    return np.column_stack([low, np.maximum(high - low, 1e-3)])
-
-
-def regrid(terms: Terms, rows: Rows, smoother: Smoother) -> Terms:
-    """Give the projections unit variance, and redraw the curves on grids over them."""
-    variances = np.vecdot(terms.directions @ rows.covariance, terms.directions)
-    deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
-    directions = terms.directions / deviations
-    grids = cover(rows, directions, smoother)
-    values, _ = terms.curves_at(
-        deviations * (grids[:, :1] + grids[:, 1:] * smoother.nodes)
-    )
-    fitted = values @ smoother.from_nodes
-    size = terms.smoother.size
-    precision, freedom = terms.precision, terms.freedom
-    if smoother.size > size:
-        rise = precision[:, size - 1] - precision[:, 0]
-        slope = rise / smoother.roughness[size - 1]
-        curve = precision[:, :1] + slope[:, None] * smoother.roughness
-        precision = np.hstack([curve, precision[:, size:]])
-        freedom = np.insert(freedom, [size] * (smoother.size - size), 0.0, axis=1)
-    return terms._replace(
-        smoother=smoother,
-        intercept=terms.intercept + fitted[:, 0] @ terms.loadings,
-        params=np.hstack([fitted[:, 1:], terms.loadings, directions]),
-        precision=precision,
-        freedom=freedom,
-        grids=grids,
-    )
+    reach = np.array([smoother.reach for smoother in smoothers])
+    grids = np.empty((len(reach), 2))
+    grids[:, 0] = np.maximum(low, -reach)
+    grids[:, 1] = np.maximum(np.minimum(high, reach) - grids[:, 0], 1e-3)
+    return grids

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.terms.terms import Sweep
 from ..._explore.projection import Projection
 from ..._model.encoding import GAP, LEVEL, NUMBER, Encoding
-from ..._model.fitted import Fitted
+from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
 from ..._model.posterior import Posterior
 from ..._model.predictor import Model

@@ -1,0 +1,37 @@
+"""The estimator's parameters, as the fit reads them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._model.fitted import Sweep
+from ..._utils.arrays import Array
+from ..terms.smoothers import Smoother
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked parameters, with None in place of "auto"."""
+
+    r: int | None
+    smoother: Smoother
+    smoothing: float | None
+    opt_level: str
+    stage_maxiter: int
+    eps_stage: float
+    backfit_maxiter: int
+    eps_backfit: float
+    rng: np.random.RandomState
+    output_weights: Array | None = None  # None for inverse variances
+    report: Callable[[Sweep], None] = lambda sweep: None
+
+    @property
+    def literal(self) -> bool:
+        """Whether both size and shrinkage are given, so that only training loss counts."""
+        return self.smoothing == 0 and self.r is not None
+
+    @property
+    def turn(self) -> bool:
+        """Whether backfitting moves the directions."""
+        return self.opt_level == "high"

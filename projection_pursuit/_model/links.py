@@ -1,0 +1,28 @@
+"""Links: from eta to what an estimator predicts."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from .._utils.arrays import Array
+
+
+class Link(NamedTuple):
+    """A link's inverse `mean` of eta (outputs, rows), and each mean's slope in its eta."""
+
+    mean: Callable[[Array], Array]
+    slope: Callable[[Array], Array]
+
+
+def _softmax(eta: Array) -> Array:
+    return softmax(eta, axis=0)
+
+
+LINKS = {
+    "identity": Link(lambda eta: eta, np.ones_like),
+    "log": Link(np.exp, np.exp),
+    "logit": Link(expit, lambda eta: expit(eta) * expit(-eta)),
+    "softmax": Link(_softmax, lambda eta: _softmax(eta) * (1 - _softmax(eta))),
+}

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from numpy.polynomial.polynomial import polyval
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import least_squares
+from sklearn.linear_model import LogisticRegression
+from states import constant, with_term
+
+from projection_pursuit._core.losses import Logistic
+from projection_pursuit._core.solver.gauss_newton import inverse_root, step, used_dof
+from projection_pursuit._core.solver.lbfgs import lbfgs
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(300, 3))
+y = np.sin(X[:, 0] + X[:, 1] / 2) + X[:, 2] ** 2 + 0.1 * RNG.normal(size=300)
+BOTH, EACH = slice(0, 2), [slice(0, 1), slice(1, 2)]
+
+
+def two_cubics():
+    state = constant(X, y, fit_type="polyfit", smoothing=0, eps_backfit=0)
+    return with_term(with_term(state, [1, 0.2, 0]), [0.1, 0, 1], np.square)
+
+
+@pytest.mark.parametrize("solve", [lambda s: step(s, BOTH), lambda s: lbfgs(s, EACH)])
+def test_both_solvers_reach_the_minimum_that_scipy_finds(solve):
+    def errors(p):
+        first, second = X @ [1, p[0], p[1]], X @ [p[2], p[3], 1]
+        return polyval(first, p[4:8]) + polyval(second, [0, *p[8:]]) - y
+
+    best = least_squares(errors, [0.2, 0, 0.1, 0, 0, 1, 0, 0, 0, 1, 0])
+    state = two_cubics()
+    for _ in range(30):
+        state, _ = solve(state.redrawn())
+    assert state.deviance == pytest.approx(2 * best.cost, rel=1e-5)
+    assert_allclose(state.terms.predict(X.T)[0], y + best.fun, atol=2e-3)
+
+
+def test_a_straight_logit_is_logistic_regression():
+    labels = X[:, 0] - X[:, 1] + RNG.logistic(size=300) > 0
+    state = constant(
+        X, 1.0 * labels, Logistic(), fit_type="polyfit", degree=1, smoothing=0
+    )
+    state = with_term(state, [1, 0, 1])
+    for _ in range(30):
+        state, _ = step(state, slice(0, 1))
+    peer = LogisticRegression(C=1e9, tol=1e-10).fit(X, labels)
+    assert_allclose(state.terms.predict(X.T)[0], peer.decision_function(X), atol=1e-3)
+    assert state.dof == pytest.approx(4, abs=0.01)
+
+
+def test_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
+    design, ridge = np.column_stack([np.ones(300), X]), np.array([10.0, 300, 5000])
+    gram = design.T @ design
+    hat = design @ np.linalg.solve(gram + np.diag([0, *ridge]), design.T)
+    assert 1 + used_dof(inverse_root(gram, ridge), ridge).sum() == pytest.approx(
+        hat.trace()
+    )
+
+
+def test_a_step_moves_only_what_is_free_and_leaves_its_input():
+    state = two_cubics()
+    before = state.terms.params.copy()
+    moved, gain = step(state, slice(1, 2), turn=False)
+    assert gain > 0
+    assert_array_equal(state.terms.params, before)
+    assert_array_equal(moved.terms.params[0], before[0])
+    assert_allclose(moved.terms.directions, state.terms.directions)
