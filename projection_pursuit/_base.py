@@ -112,18 +112,26 @@ class BaseProjectionPursuit(
         return None
 
     def _read(
-        self, X: Any, y: Any, sample_weight: Any, categories: Categories | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        categories: Categories | None = None,
+        *,
+        weighed: bool = False,
     ) -> Source:
-        """Return the table, target and weights as numbers. New `categories` are learnt."""
+        """Return the table, target and weights as numbers. New `categories` are learnt.
+
+        If `weighed`, the weights already hold any class weights.
+        """
         reset, chosen = categories is None, self.categorical_features
         target = self._read_target(y, reset=reset)
         table = named_table(
             self, X, reset=reset, mixed=not isinstance(chosen, str | None)
         )
         check_consistent_length(table.native, target)
-        weights = self._weigh(
-            target, check_weights(sample_weight, "sample_weight", len(target))
-        )
+        weights = check_weights(sample_weight, "sample_weight", len(target))
+        weights = weights if weighed else self._weigh(target, weights)
         self._loss().check(target if weights.all() else target[weights > 0])
         categories = categories or table.categories(chosen, weights > 0)
         numbers = table.numbers(categories)

@@ -6,8 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from .._core.rows.blocks import Mapper
-from .._utils.arrays import Array
+from .._utils.arrays import Array, Mapper
 from .climb import Summits, climb
 from .index import Index
 from .sample import Sample

@@ -16,12 +16,9 @@ import numpy as np
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import check_array
 
+from .._model.encoding import Categories, Category
 from .._utils.arrays import Array
 from .._utils.validation import FLOATS
-
-Category = str | float
-#: For each column its categories, or None if it holds numbers.
-Categories = tuple[tuple[Category, ...] | None, ...]
 
 #: The most categories that a column lists.
 MAX_LISTED = 1000

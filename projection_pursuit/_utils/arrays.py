@@ -1,7 +1,10 @@
-"""The array type of the whole package."""
+"""The types that the whole package shares."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+#: A `map` that keeps the order, perhaps on threads.
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]

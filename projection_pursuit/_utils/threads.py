@@ -10,7 +10,7 @@ from threading import Lock
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
-from .._core.rows.blocks import Mapper
+from .arrays import Mapper
 from .validation import check_number
 
 _controller = cache(ThreadpoolController)

@@ -7,18 +7,12 @@ from typing import Any, TypeVar
 
 import dask
 import numpy as np
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 
 from .._base import BaseProjectionPursuit
-from .._core.columns.working import prepared
-from .._core.fit.driver import Trained
-from .._core.fit.stagewise import polish
-from .._core.losses.units import TargetScale
-from .._core.paths import enlarge
-from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, by_column
-from .._core.rows.subspace import Span
-from .._model.encoding import Encoding
-from .._tables.reading import Categories
+from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, Rows, by_column
+from .._core.rows.source import Prepare, Source
+from .._model.encoding import Categories
 from ._chunks import paired_chunks
 from ._rows import RemoteRows
 from ._sample import (
@@ -64,19 +58,20 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
         )
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    estimator._state = None
-    estimator._settings()
-    shadow: Any = copy(estimator)
-    check = dask.delayed(
-        partial(checked_chunk, shadow if is_classifier(shadow) else None)
-    )
-    chunks = list(map(check, paired_chunks(X, y=y, sample_weight=sample_weight)))
+    estimator._fit(partial(_source, estimator, X, y=y, sample_weight=sample_weight))
+    return estimator
 
+
+def _source(estimator: Any, X: Any, **collections: Any) -> Source:
+    """Count and sample the chunks, and return the sample with the way to all rows."""
+    classifier = clone(estimator) if is_classifier(estimator) else None
+    check = dask.delayed(partial(checked_chunk, classifier))
+    chunks = list(map(check, paired_chunks(X, **collections)))
     census = take_census(chunks)
     factors = np.ones(len(census.classes))
-    if is_classifier(shadow):
-        shadow.classes_ = census.classes
-        factors, shadow.class_weight = shadow._class_weights(census.totals), None
+    if classifier:
+        classifier.classes_ = census.classes
+        factors = classifier._class_weights(census.totals)
     counts = census.sizes @ (factors > 0)
     n_rows = int(counts.sum())
     factors = factors * n_rows / (factors @ census.totals)
@@ -86,34 +81,28 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     sample = draw_sample(
         chunks, census, rate, estimator.categorical_features, estimator.random_state
     )
+    source = estimator._read(sample.X, sample.y, sample.weights, weighed=True)
+    read = partial(_blocks, copy(estimator), source.categories)
+    filled = [chunk for chunk, count in zip(chunks, counts, strict=True) if count]
 
-    def go_on(trained: Trained, categories: Categories, scale: TargetScale) -> Trained:
-        encoding, span, path = trained
-        read = partial(_blocks, copy(shadow), categories, scale, encoding, span)
-        filled = [chunk for chunk, count in zip(chunks, counts, strict=True) if count]
-        rows = RemoteRows(filled, read, n_rows, path[-1].problem.rows)
-        return trained._replace(path=polish(enlarge(path, rows)))
+    def remote(prepare: Prepare, local: Rows) -> Rows:
+        return RemoteRows(filled, partial(read, prepare), n_rows, local)
 
-    shadow._fit(sample.X, sample.y, sample.weights, go_on if rate < 1 else None)
-    parameters = estimator.get_params()
-    estimator.__dict__ = vars(shadow) | parameters
-    return estimator
+    return source._replace(remote=remote if rate < 1 else None)
 
 
 def _blocks(
     estimator: BaseProjectionPursuit,
     categories: Categories,
-    scale: TargetScale,
-    encoding: Encoding,
-    span: Span,
+    prepare: Prepare,
     chunk: Chunk,
 ) -> Iterator[Block]:
     """Yield a chunk's rows of positive weight, in the columns and units of the fit."""
     chunk = chunk if chunk.weights.all() else chunk.take(chunk.weights > 0)
-    table, target, weights, _ = estimator._read(
-        chunk.X, chunk.y, chunk.weights, categories
+    X, y, weights, *_ = estimator._read(
+        chunk.X, chunk.y, chunk.weights, categories, weighed=True
     )
-    for start in range(0, len(table), LARGE_BLOCK_ROWS):
+    Y = y.reshape(len(X), -1)
+    for start in range(0, len(X), LARGE_BLOCK_ROWS):
         part = slice(start, start + LARGE_BLOCK_ROWS)
-        Y = scale.apply(by_column(target.reshape(len(table), -1)[part]))
-        yield prepared(encoding, span, Block(by_column(table[part]), Y, weights[part]))
+        yield prepare(Block(by_column(X[part]), by_column(Y[part]), weights[part]))

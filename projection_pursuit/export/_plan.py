@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._classifier import LEAST_LOG, ProjectionPursuitClassifier
-from .._model.encoding import GAP, LEVEL, NUMBER, Encoding
+from .._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
 from .._model.predictor import Model
-from .._tables.reading import Categories
 from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
 from .._utils.validation import check_option

@@ -171,7 +171,7 @@ def test_three_terms_of_twelve_columns_take_under_4_kb(n_segments, dtype, tmp_pa
     curves = np.random.default_rng(0).normal(size=(3, smoother.size))
     # Warps and fences take tables of their own.
     widest = {"width": np.full(12, 0.7), "fence_high": 9 + np.arange(12.0)}
-    model = altered(model, {"pieces": smoother.to_pieces(curves)}, widest)
+    model = altered(model, {"pieces": np.tensordot(curves, smoother.pieces, 1)}, widest)
     source = f"void f(const {dtype} *x, {dtype} *y) {{ model_predict(x, y); }}\n"
     build(
         tmp_path,

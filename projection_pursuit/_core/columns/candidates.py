@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
-from ..._utils.arrays import Array
-from ..rows.blocks import Block, Mapper
+from ..._utils.arrays import Array, Mapper
+from ..rows.blocks import Block
 from ..rows.moments import column_moments
 from .scaling import bare_moments, scales, standardised
 from .warps import sorted_sample, symmetrised

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..._model.encoding import Encoding
-from ..._utils.arrays import Array
-from ..rows.blocks import Block, Mapper
+from ..._utils.arrays import Array, Mapper
+from ..rows.blocks import Block
 from ..rows.moments import Moments, column_moments
 
 #: Inputs are clipped this far beyond their training range, as a share of it.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._model.encoding import LEVEL, Encoding
-from ..._utils.arrays import Array
-from ..rows.blocks import Block, Mapper, Rows
+from ..._utils.arrays import Array, Mapper
+from ..rows.blocks import Block, Rows
 from ..rows.subspace import Subspace, find_subspace
 
 #: The most rows and encoded columns that a table may have at once, and the most outputs.

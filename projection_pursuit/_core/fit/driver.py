@@ -4,6 +4,7 @@ from math import inf
 
 from ..._model.fitted import Fitted
 from ..columns.candidates import plain_encoding
+from ..columns.scaling import with_margin
 from ..columns.working import check_room
 from ..finalize.record import ERROR_BLOCKS, finalize
 from ..losses import Loss
@@ -43,6 +44,7 @@ def fit(
     if start is None:
         searched = narrowed(loss, blocks[0], settings.r)
         columns, path = search(plain, sample, searched, settings)
+        columns = columns._replace(encoding=with_margin(columns.encoding))
     else:
         model = units.to_working(start.model)
         columns, path = resume(start.encoding, model, sample, loss, settings)

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._model.encoding import Encoding
+from ..._utils.arrays import Mapper
 from ..columns.candidates import candidate_encodings
 from ..columns.scaling import standardised
 from ..columns.warps import other_warps
 from ..columns.working import Columns, working_columns
 from ..losses import Loss
-from ..rows.blocks import Block, Mapper, join
+from ..rows.blocks import Block, join
 from ..search.swaps import best_swaps
 from ..solver.backfit import backfit
 from ..solver.objective import Objective

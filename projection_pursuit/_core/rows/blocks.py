@@ -3,14 +3,14 @@
 Those sums use `np.dot`, because `@` keeps other threads waiting when its result is small.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._utils.arrays import Array
+from ..._utils.arrays import Array, Mapper
 
 #: Rows in each of the first blocks: few enough that a Jacobian stays in the processor's
 #: cache, and no power of two, at which its rows would compete for the same cache lines.
@@ -22,7 +22,6 @@ LARGE_BLOCK_ROWS = 8000
 TASK_BLOCKS = 3
 
 Sums = tuple[Any, ...]
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class Block(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..._utils.arrays import Array
+from ..._utils.arrays import Array, Mapper
 from ..._utils.jit import kernel
-from .blocks import Block, Mapper, by_column, split
+from .blocks import Block, by_column, split
 
 #: Cells are rounded to this many steps over their column's range before they are
 #: hashed. It is not a round number, so that round data does not sit on the edges.

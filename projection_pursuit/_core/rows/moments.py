@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils.arrays import Array
+from ..._utils.arrays import Array, Mapper
 from ..._utils.jit import kernel
-from .blocks import Block, Mapper
+from .blocks import Block
 
 
 class Moments(NamedTuple):

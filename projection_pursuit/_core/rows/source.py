@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._model.encoding import Categories
-from ..._utils.arrays import Array
-from .blocks import Block, Mapper, Rows, compact
+from ..._utils.arrays import Array, Mapper
+from .blocks import Block, Rows, compact
 
 #: Each sample of the rows is this many times larger than the one before.
 GROWTH = 4

@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from string import Template
 
-from ..._tables.reading import Categories
+from ..._model.encoding import Categories
 from ..._utils.arrays import Array
 from .._plan import Numbers, Sums
 from .text import C_TYPES, block, check_name, function, loop, string, tables

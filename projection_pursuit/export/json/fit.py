@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..._explore.projection import Projection
-from ..._model.encoding import GAP, LEVEL, NUMBER, Encoding
+from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Category, Encoding
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
 from ..._model.posterior import Posterior
 from ..._model.predictor import Model
-from ..._tables.reading import Categories, Category
 from ..._transformer import ProjectionPursuitTransformer
 from .fields import Field, Node, write_arrays
 from .scalars import read_scalar, write_categories

@@ -4,7 +4,7 @@ import re
 from math import isinf
 from typing import Any
 
-from ..._tables.reading import Categories
+from ..._model.encoding import Categories
 from .fields import Node
 
 #: Beyond this, a parser that has only 64-bit floats merges neighbouring integers.

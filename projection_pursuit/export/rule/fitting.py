@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
-from ..._tables.reading import Categories
+from ..._model.encoding import Categories
 from ..._utils.arrays import Array
 from ..._utils.threads import threads
 from ..._utils.validation import check_number

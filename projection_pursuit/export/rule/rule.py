@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
-from ..._model.encoding import GAP, LEVEL
+from ..._model.encoding import GAP, LEVEL, Categories
 from ..._tables.names import column_names
-from ..._tables.reading import Categories
 from ..._utils.arrays import Array
 from .._plan import cast, check_dtype
 from ..c.header import header

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..._core.columns.candidates import FEW, MAX_LEVELS
 from ..._core.rows.blocks import BLOCK_ROWS, by_column
-from ..._model.encoding import GAP, LEVEL, NUMBER, Encoding
-from ..._tables.reading import Categories
+from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
 from ..._utils.arrays import Array
 from .._plan import (
     Sums,
