@@ -57,7 +57,8 @@ def test_a_loaded_model_is_exactly_the_same(name):
         assert_same(getattr(loaded, key), value)
     assert_equal(answers(loaded, X), answers(model, X))
     assert to_json(loaded) == text
-    assert text.isascii() and "Infinity" not in text and "NaN" not in text
+    assert text.isascii()
+    json.loads(text, parse_constant=pytest.fail)  # Base64 may spell "NaN" by chance.
 
 
 @pytest.mark.parametrize("shape", [(2, 1), (30, 300), (6000, 3)])

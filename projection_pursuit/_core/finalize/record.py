@@ -8,7 +8,6 @@ import numpy as np
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import learn_errors
 from ..._utils.arrays import Array
-from ..columns.scaling import with_margin
 from ..columns.working import Columns
 from ..rows.blocks import Block, join
 from ..rows.source import Source
@@ -25,11 +24,7 @@ def finalize(
     columns: Columns, path: Sequence[State], source: Source, sample: Sequence[Block]
 ) -> Fitted:
     """Freeze the path, and measure the last model. `sample` is the first raw blocks."""
-    encoding, subspace, state = (
-        with_margin(columns.encoding),
-        columns.subspace,
-        path[-1],
-    )
+    (encoding, subspace), state = columns, path[-1]
     rows, loss, settings, _ = state.objective
     # The earlier stages only predict, which the last bit of their centring does not alter.
     stages = [
