@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from sklearn.utils.validation import validate_data
 
 from .reading import Table
@@ -11,19 +12,38 @@ from .reading import Table
 def named_table(estimator: Any, X: Any, *, reset: bool, mixed: bool) -> Table:
     """Read X, and record its columns or check them against those of fit."""
     table = Table(X, mixed=mixed)
-    try:
-        validate_data(estimator, table.native, reset=reset, skip_check_array=True)
-    except ValueError as error:
-        if "same order" not in str(error):
-            raise
-        pairs = zip(table.names, estimator.feature_names_in_, strict=False)
-        moved = [
-            f"{given!r} in place of {known!r}"
-            for given, known in pairs
-            if given != known
-        ]
-        raise ValueError(f"{error}X has {', '.join(moved[:5])}.") from None
+    # Before 1.9, scikit-learn sees no names in some frames, such as those of polars 2.
+    named = all(isinstance(name, str) for name in table.names)
+    if named and not reset and hasattr(estimator, "feature_names_in_"):
+        _check_names(list(table.names), list(estimator.feature_names_in_))
+        return table
+    validate_data(estimator, table.native, reset=reset, skip_check_array=True)
+    if named and reset:
+        estimator.feature_names_in_ = np.array(table.names, dtype=object)
     return table
+
+
+def _check_names(given: list[str], known: list[str]) -> None:
+    """Refuse other names than those of fit, in the words of scikit-learn."""
+    if given == known:
+        return
+    lines = []
+    for heading, names in (
+        ("Feature names unseen at fit time:", {*given} - {*known}),
+        ("Feature names seen at fit time, yet now missing:", {*known} - {*given}),
+    ):
+        if names:
+            lines += [heading, *(f"- {name}" for name in sorted(names)[:5])]
+            lines += ["- ..."] * (len(names) > 5)
+    if not lines:
+        pairs = zip(given, known, strict=False)
+        moved = [f"{a!r} in place of {b!r}" for a, b in pairs if a != b]
+        lines = [
+            "Feature names must be in the same order as they were in fit.",
+            f"X has {', '.join(moved[:5])}.",
+        ]
+    start = "The feature names should match those that were passed during fit."
+    raise ValueError("\n".join([start, *lines, ""]))
 
 
 def column_names(estimator: Any, given: Iterable[Any] | None = None) -> list[str]:

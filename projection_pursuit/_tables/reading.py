@@ -1,40 +1,27 @@
 """Read a data frame or an array as a table of numbers.
 
 A category becomes its index in the column's sorted list, or -1 if it is not listed. A gap
-becomes NaN.
+becomes NaN. A column that is empty in training lists no category, and so may hold anything.
 """
 
-import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import check_array
 
 from .._model.encoding import Categories, Category
 from .._utils.arrays import Array
 from .._utils.validation import FLOATS
+from .disguises import disguise
+from .levels import Matcher, listed, plain
 
-#: The most categories that a column lists.
-MAX_LISTED = 1000
-_NUMBER = re.compile(
-    r"[\s$€£+\-\u2212(]*[\d.,'\u2019\s]*\d\.?([eE][+\-\u2212]?\d+)?[\s$€£%)\-]*"
-)
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE_FORMS = (
-    r"\d{4}[-/]\d\d?[-/]\d\d?",
-    r"\d\d?[-/.]\d\d?[-/.]\d{2,4}",
-    rf"\d\d?[- ]{_MONTH}[- ]\d{{2,4}}",
-    rf"{_MONTH} \d\d?,? \d{{4}}",
-)
-_DATE = re.compile(rf"\s*({'|'.join(_DATE_FORMS)})([T ].*)?", re.IGNORECASE)
-_TIME = re.compile(r"\s*\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?", re.IGNORECASE)
-_DISGUISES = {"dates": _DATE, "times": _TIME, "numbers": _NUMBER}
+#: If a column has this many cells and none is of a known level, something is amiss.
+MANY_UNSEEN = 20
+_FLOAT_TYPES = {"Float16": np.float16, "Float32": np.float32, "Float64": np.float64}
 
 
 class Table:
@@ -76,18 +63,28 @@ class Table:
 
     def categories(self, chosen: Any, kept: Array) -> Categories:
         """List the categories, in the `kept` rows, of the columns that are `chosen`."""
-        if isinstance(chosen, str) and chosen == "from_dtype":
-            if self.frame is None:
-                return (None,) * self.shape[1]
-            return tuple(self._inferred(k, kept) for k in range(self.shape[1]))
-        return tuple(
-            self._listed(k, self._counts(k, kept)) if marked else None
-            for k, marked in enumerate(_mask(chosen, self.names))
+        inferred = isinstance(chosen, str) and chosen == "from_dtype"
+        marked, first = _mask(None if inferred else chosen, self.names), kept.argmax()
+        row = slice(int(first), int(first) + 1)
+        (firsts,) = (
+            self.array[row].tolist() if self.frame is None else self.frame[row].rows()
         )
+
+        def levels(k: int) -> tuple[Category, ...] | None:
+            if plain(firsts[k]) is None and self._missing(k)[kept].all():
+                return ()
+            if marked[k]:
+                return self._listed(k, self._counts(k, kept))
+            return self._inferred(k, kept) if inferred else None
+
+        return tuple(map(levels, range(self.shape[1])))
 
     def numbers(self, categories: Categories) -> Array:
         """Return the cells as floats (rows, columns), perhaps without a copy."""
-        if all(levels is None for levels in categories):
+        if all(
+            levels is None or (not levels and self._missing(k).all())
+            for k, levels in enumerate(categories)
+        ):
             if self.frame is None and self.array.dtype in FLOATS:
                 return self.array
             if self.frame is not None and all(d.is_float() for d in self.dtypes):
@@ -96,9 +93,12 @@ class Table:
                     return floats
         numbers = np.empty(self.shape, order="F")
         for k, levels in enumerate(categories):
-            numbers[:, k] = (
-                self._floats(k) if levels is None else self._codes(k, levels)
-            )
+            if levels is None:
+                numbers[:, k] = self._floats(k)
+            elif levels:
+                numbers[:, k] = self._codes(k, levels)
+            else:
+                numbers[:, k] = np.where(self._missing(k), np.nan, -1)
         return numbers
 
     def _series(self, k: int) -> nw.Series:
@@ -110,65 +110,77 @@ class Table:
             return self.array[:, k].tolist()
         return self._series(k).to_list()
 
-    def _counts(self, k: int, kept: Array) -> Counter[Category]:
-        cells, counts = self._cells(k), Counter[Any]()
+    def _missing(self, k: int) -> Array:
+        if self._float_type(k):
+            return np.isnan(self._floats(k))
+        return np.array([plain(cell) is None for cell in self._cells(k)])
+
+    def _float_type(self, k: int) -> type | None:
+        """Return the type of a column of floats."""
+        if self.frame is None:
+            return self.array.dtype.type if self.array.dtype.kind == "f" else None
+        return _FLOAT_TYPES.get(str(self.dtypes[k]))
+
+    def _distinct(self, k: int, cells: Any) -> Counter[Any]:
         try:
-            distinct = Counter(
-                cells if kept.all() else np.fromiter(cells, object)[kept]
-            )
+            return Counter(cells)
         except TypeError as error:
             raise self._refusal(k, "lists or other containers", "Drop it") from error
-        for cell, count in distinct.items():
-            counts[_plain(cell)] += count
+
+    def _counts(self, k: int, kept: Array) -> Counter[Category]:
+        cells, counts = self._cells(k), Counter[Any]()
+        own = cells if kept.all() else np.fromiter(cells, object)[kept]
+        for cell, count in self._distinct(k, own).items():
+            counts[plain(cell)] += count
         del counts[None]
         return counts
 
     def _inferred(self, k: int, kept: Array) -> tuple[Category, ...] | None:
+        if self.frame is None:
+            return None
         dtype = self.dtypes[k]
         if dtype.is_numeric() or dtype.is_temporal() or dtype == nw.Boolean:
             return None
         counts = self._counts(k, kept)
         if dtype not in (nw.Categorical, nw.Enum):
-            texts = [cell for cell in counts if isinstance(cell, str)]
-            if not texts:
+            if not (texts := [cell for cell in counts if isinstance(cell, str)]):
                 return None
-            for what, pattern in _DISGUISES.items():
-                found = [text for text in texts if pattern.fullmatch(text)]
-                # A few stray words, such as "n/a", do not make a measurement a category.
-                if len(found) == len(texts) or len(found) > max(len(texts) / 2, 10):
-                    remedy = (
-                        "Convert it to numbers or, for labels, to a categorical dtype"
-                    )
-                    strays = [text for text in texts if not pattern.fullmatch(text)]
-                    shown = " beside ".join(map(repr, found[:1] + strays[:1]))
-                    raise self._refusal(k, f"{what} as text ({shown})", remedy)
+            if found := disguise(texts):
+                remedy = "Convert it to numbers or, for labels, to a categorical dtype"
+                raise self._refusal(k, found, remedy)
         return self._listed(k, counts)
 
     def _listed(self, k: int, counts: Counter[Category]) -> tuple[Category, ...]:
         if len({isinstance(cell, str) for cell in counts}) > 1:
             raise self._refusal(k, "both text and numbers", "Convert it to one of them")
-        if not counts:
-            return ()
-        distinct = np.array(list(counts), dtype=object)[:, None]
-        levels = OrdinalEncoder().fit(distinct).categories_[0]
-        sizes = np.array([counts[level] for level in levels])
-        listed = np.argsort(-sizes, kind="stable")[:MAX_LISTED]
-        # The model holds no training rows, so an ID column must leave no list behind.
-        if len(levels) > sizes.sum() / 2:
-            listed = listed[sizes[listed] > 2]
-        return tuple(levels[np.sort(listed)])
+        return listed(counts)
 
     def _codes(self, k: int, levels: Sequence[Category]) -> Array:
-        cells, index = self._cells(k), {level: i for i, level in enumerate(levels)}
-        codes: dict[Any, float] = dict.fromkeys(cells, np.nan)
+        cells, matcher = self._cells(k), Matcher(levels, self._float_type(k) or float)
+        codes: dict[Any, float] = dict.fromkeys(self._distinct(k, cells), np.nan)
         for cell in codes:
-            if (plain := _plain(cell)) is None:
+            if (value := plain(cell)) is None:
                 continue
-            if levels and isinstance(plain, str) != isinstance(levels[0], str):
+            if isinstance(value, str) != isinstance(levels[0], str):
                 remedy = f"In fit its categories were of the type of {levels[0]!r}"
-                raise self._refusal(k, repr(plain), remedy)
-            codes[cell] = index.get(plain, -1)
-        return np.fromiter(map(codes.__getitem__, cells), float, len(cells))
+                raise self._refusal(k, repr(value), remedy)
+            codes[cell], *others = matcher.find(value) or [-1]
+            if others:
+                remedy = (
+                    f"It has lost the digits that tell {levels[int(codes[cell])]!r} from "
+                    f"{levels[others[0]]!r}. Hold the column as it was held in fit"
+                )
+                raise self._refusal(k, repr(value), remedy)
+        column = np.fromiter(map(codes.__getitem__, cells), float, len(cells))
+        if np.sum(column < 0) >= MANY_UNSEEN and not np.any(column >= 0):
+            warnings.warn(
+                f"X has none of the levels of fit in column {self.names[k]!r}, which so "
+                f"has no effect. It has {plain(cells[np.argmax(column < 0)])!r}, and fit "
+                f"had levels such as {levels[0]!r}.",
+                UserWarning,
+                stacklevel=2,
+            )
+        return column
 
     def _floats(self, k: int) -> Array:
         if self.frame is not None:
@@ -178,12 +190,14 @@ class Table:
                     "Convert it to numbers, such as days since a fixed date, or drop it"
                 )
                 raise self._refusal(k, "dates or times", remedy)
+            if dtype.is_integer():  # Arrow refuses a cast that rounds.
+                return np.asarray(self._series(k).to_numpy(), dtype=float)
             if dtype.is_numeric() or dtype == nw.Boolean:
                 return self._series(k).cast(nw.Float64).to_numpy()
         elif self.array.dtype.kind in "biuf":
             return self.array[:, k]
         try:
-            return np.array([_plain(cell) for cell in self._cells(k)], dtype=float)
+            return np.array([plain(cell) for cell in self._cells(k)], dtype=float)
         except ValueError as error:
             remedy = f"Encode it as numbers, or fit with it as a category ({error})"
             raise self._refusal(k, "text", remedy) from error
@@ -200,18 +214,6 @@ def refuse_infinity(numbers: Array, names: Sequence[Any]) -> None:
             raise ValueError(
                 f"X has infinity in column {name!r}. Replace it with a number or NaN."
             )
-
-
-def _plain(cell: Any) -> Category | None:
-    """Return a cell as text, as a number, or as None for any kind of gap."""
-    if isinstance(cell, np.generic):
-        cell = cell.item()
-    if isinstance(cell, str | int):
-        return cell
-    if isinstance(cell, Real | Decimal):
-        return None if cell != cell else float(cell)
-    text = str(cell)
-    return None if text in ("None", "<NA>", "NaT") else text
 
 
 def _mask(chosen: Any, names: Sequence[Any]) -> Array:

@@ -11,7 +11,8 @@ import pandas as pd
 from dask.delayed import Delayed
 from sklearn.utils import check_random_state
 
-from .._tables.reading import MAX_LISTED, Table
+from .._tables.levels import MAX_LISTED
+from .._tables.reading import Table
 from .._utils.arrays import Array
 from .._utils.validation import check_labels, check_weights
 from ._chunks import combined, joined
