@@ -1,11 +1,12 @@
 """Threads: ours over blocks of rows, and none inside BLAS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from numbers import Integral
-from threading import Lock
+from threading import Lock, Thread
+from typing import Any
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
@@ -13,10 +14,26 @@ from threadpoolctl import ThreadpoolController
 from .arrays import Mapper
 from .validation import check_number
 
-_controller = cache(ThreadpoolController)
 _lock = Lock()
-_limit = ExitStack()
+_limits = ExitStack()
 _users = 0
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _limit() -> Any:
+    """Hold to one thread each BLAS that has more, as the current thread sees it."""
+    busy = [lib.filepath for lib in _blas().lib_controllers if lib.num_threads != 1]
+    return _blas().select(filepath=busy).limit(limits=1)
+
+
+def _in_new_thread(action: Callable[[], object]) -> None:
+    thread = Thread(target=action)
+    thread.start()
+    thread.join()
 
 
 @contextmanager
@@ -25,18 +42,21 @@ def _serial_blas() -> Iterator[None]:
 
     Its threads are slower on our small products, and would make sums vary by machine.
     """
+    # Where the limit is one for the process (OpenBLAS), threadpoolctl lets no other thread
+    # lift it while the one that set it lives. So a thread that ends at once sets it.
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _in_new_thread(lambda: _limits.enter_context(_limit()))
         _users += 1
     try:
-        yield
+        with _limit():  # Elsewhere (MKL), each thread has a limit of its own.
+            yield
     finally:
         with _lock:
             _users -= 1
             if not _users:
-                _limit.close()
+                _in_new_thread(_limits.close)
 
 
 @contextmanager
@@ -45,5 +65,5 @@ def threads(n_jobs: int | None) -> Iterator[Mapper]:
     if n_jobs is not None and check_number(n_jobs, "n_jobs", Integral) == 0:
         raise ValueError("n_jobs must not be 0.")
     n_threads = effective_n_jobs(n_jobs)
-    with _serial_blas(), ThreadPoolExecutor(n_threads) as pool:
+    with _serial_blas(), ThreadPoolExecutor(n_threads, initializer=_limit) as pool:
         yield pool.map if n_threads > 1 else map
