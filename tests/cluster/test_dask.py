@@ -188,7 +188,8 @@ def test_what_the_sample_misses_keeps_its_effect(as_array):
         table, model = frame.assign(site=frame["site"].map("s{}".format)), regressor()
         lazy = dd.from_pandas(table, npartitions=12)
     remote.fit(model, lazy, da.from_array(target.to_numpy()))
-    assert_allclose(model.predict(table)[rare], target[rare], atol=0.5)
+    errors = (model.predict(table) - target.to_numpy())[rare]
+    assert_allclose(errors.reshape(-1, 3).mean(axis=1), 0, atol=0.3)
 
 
 def test_id_columns_do_not_swell_the_sample():
