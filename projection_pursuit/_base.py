@@ -29,7 +29,7 @@ from ._core.fit.resampling import refitter
 from ._core.losses import Loss
 from ._core.rows.blocks import BLOCK_ROWS, by_column
 from ._core.rows.source import Source
-from ._core.solver.settings import Settings
+from ._core.solver.settings import MAX_TERMS, Settings
 from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
 from ._model.fitted import Fitted, Sweep
 from ._model.predictor import Model
@@ -39,7 +39,9 @@ from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
 from ._utils.threads import threads
 from ._utils.validation import (
+    check_auto_or_flag,
     check_auto_or_number,
+    check_groups,
     check_number,
     check_option,
     check_weights,
@@ -54,6 +56,7 @@ class BaseProjectionPursuit(
     """A sum of curves along directions, fitted under any loss."""
 
     r: int | str
+    detail: bool | str
     fit_type: str
     degree: int
     smoothing: float | str
@@ -91,8 +94,11 @@ class BaseProjectionPursuit(
         check_scalar(self.verbose, "verbose", Integral, min_val=0)
         for name in "eps_stage", "eps_backfit":
             check_number(getattr(self, name), name, min_val=0)
+        r = check_auto_or_number(self.r, "r", Integral, min_val=1, max_val=MAX_R)
         return Settings(
-            r=check_auto_or_number(self.r, "r", Integral, min_val=1, max_val=MAX_R),
+            r=r,
+            detail=check_auto_or_flag(self.detail, "detail"),
+            most_terms=r or MAX_TERMS,
             smoother=family(int(self.degree)),
             smoothing=check_auto_or_number(
                 self.smoothing, "smoothing", Real, min_val=0
@@ -118,6 +124,7 @@ class BaseProjectionPursuit(
         sample_weight: Any,
         categories: Categories | None = None,
         *,
+        groups: Any = None,
         weighed: bool = False,
     ) -> Source:
         """Return the table, target and weights as numbers. New `categories` are learnt.
@@ -136,7 +143,9 @@ class BaseProjectionPursuit(
         categories = categories or table.categories(chosen, weights > 0)
         numbers = table.numbers(categories)
         refuse_infinity(numbers, table.names)
-        return Source(numbers, target, weights, categories)
+        return Source(
+            numbers, target, weights, categories, check_groups(groups, weights)
+        )
 
     def _fit(self, read: Callable[[], Source]) -> None:
         """Check the parameters, and then `read` the rows and fit them."""
@@ -223,6 +232,11 @@ class BaseProjectionPursuit(
         return self._fitted.term_importances
 
     @property
+    def detail_importance_(self) -> float:
+        """The detail's share of the summed variance of the main terms and the detail."""
+        return self._fitted.detail_importance
+
+    @property
     def feature_importances_(self) -> Array:
         """Each input column's share of the model's mean squared slope."""
         return self._fitted.feature_importances
@@ -296,12 +310,18 @@ class BaseProjectionPursuit(
         Returns
         -------
         ndarray of shape (n_samples, n_terms_) or (n_samples, n_terms_, n_outputs)
-            Summed over the terms and added to `intercept_`, these give eta.
+            A model with a detail has one more term, the last, for that. Summed over the
+            terms and added to `intercept_`, these give eta.
         """
         model = self._model
-        values = self._by_block(X, lambda x: model.curves(model.directions @ x)[0])
-        shares = values[:, :, None] * model.loadings
-        return shares[:, :, 0] if self._fitted.single_output else shares
+
+        def shares(encoded: Array) -> Array:
+            values, detail = model.parts(encoded)
+            main = model.loadings.T[:, :, None] * values
+            return main if model.detail is None else np.hstack([main, detail[:, None]])
+
+        joined = self._by_block(X, shares)
+        return joined[:, :, 0] if self._fitted.single_output else joined
 
     def summary(
         self,

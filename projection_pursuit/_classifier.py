@@ -63,6 +63,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self,
         r: int | str = "auto",
         *,
+        detail: bool | str = "auto",
         fit_type: str = "spline",
         degree: int = 3,
         smoothing: float | str = "auto",
@@ -79,6 +80,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         verbose: int = 0,
     ) -> None:
         self.r = r
+        self.detail = detail
         self.fit_type = fit_type
         self.degree = degree
         self.smoothing = smoothing
@@ -95,7 +97,11 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self.verbose = verbose
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Fit the model.
 
@@ -106,14 +112,17 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         y : array-like of shape (n_samples,)
             The class labels.
         sample_weight : array-like of shape (n_samples,), default=None
-            Weights of the rows. A weight of 2 is the same as a repeated row.
+            How much each row matters. Their scale changes nothing.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row's subject, site or batch. Rows of one group are held out
+            together, so that the fit is judged on new groups.
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        self._fit(lambda: self._read(X, y, sample_weight))
+        self._fit(lambda: self._read(X, y, sample_weight, groups=groups))
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:

@@ -10,6 +10,9 @@ _PARTS = {
     r : "auto" or int, default="auto"
         Number of terms. "auto" adds terms while they pay, up to 24. An integer, up to
         200, gives exactly that many, and those that the data cannot support are flat.
+    detail : "auto" or bool, default="auto"
+        Whether the model has a detail: many small terms, for steps and local structure.
+        "auto" keeps one where held-out rows show a gain, and only with ``r="auto"``.
     fit_type : {"spline", "polyfit"}, default="spline"
         Whether a curve is a penalised spline or one polynomial.
     degree : int, default=3
@@ -53,6 +56,8 @@ _PARTS = {
         or ``"colour=(rare)"`` for a category, and ``"age=(missing)"`` for a gap.
     term_importances_ : ndarray of shape (n_terms_,)
         Each term's share of the terms' summed variance; all 0 for a constant model.
+    detail_importance_ : float
+        The detail's share of the summed variance of the terms and the detail, or 0.0.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each input column's share of the model's mean squared slope, in standardised units.
     intercept_ : float or ndarray of shape (n_outputs,)

@@ -68,6 +68,7 @@ class ProjectionPursuitRegressor(
         self,
         r: int | str = "auto",
         *,
+        detail: bool | str = "auto",
         fit_type: str = "spline",
         degree: int = 3,
         smoothing: float | str = "auto",
@@ -85,6 +86,7 @@ class ProjectionPursuitRegressor(
         verbose: int = 0,
     ) -> None:
         self.r = r
+        self.detail = detail
         self.fit_type = fit_type
         self.degree = degree
         self.smoothing = smoothing
@@ -102,7 +104,11 @@ class ProjectionPursuitRegressor(
         self.verbose = verbose
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Fit the model.
 
@@ -113,7 +119,10 @@ class ProjectionPursuitRegressor(
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            Weights of the rows. A weight of 2 is the same as a repeated row.
+            How much each row matters. Their scale changes nothing.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row's subject, site or batch. Rows of one group are held out
+            together, so that the fit is judged on new groups.
 
         Returns
         -------
@@ -121,7 +130,7 @@ class ProjectionPursuitRegressor(
             The fitted estimator.
         """
         self._loss()
-        self._fit(lambda: self._read(X, y, sample_weight))
+        self._fit(lambda: self._read(X, y, sample_weight, groups=groups))
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:

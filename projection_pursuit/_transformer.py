@@ -21,8 +21,8 @@ from sklearn.utils.validation import (
 )
 from tqdm.auto import tqdm
 
-from ._core.rows.blocks import by_column, join
-from ._core.rows.deduplicate import deduplicate
+from ._core.rows.blocks import by_column, join, split
+from ._core.rows.deduplicate import distinct_rows
 from ._core.rows.moments import column_moments
 from ._explore.custom import Custom
 from ._explore.index import Index
@@ -318,9 +318,10 @@ class ProjectionPursuitTransformer(
 
 def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
     """Return standardised (columns, rows) and labels in canonical order, mean and scale."""
-    blocks = deduplicate(table, labels[:, None], np.ones(len(table)))
+    rows, weights, _ = distinct_rows(table, [labels[:, None]], np.ones(len(table)))
+    blocks = split(table, labels[:, None], rows, weights)
     _, _, mean, deviation, *_ = column_moments(blocks, lambda block: block.X)
-    columns, classes, weights = join(blocks)
+    columns, classes, weights, _ = join(blocks)
     del blocks
     # Equal rows were merged, but a user's index knows nothing of weights.
     repeats = np.rint(weights * (len(table) / weights.sum())).astype(np.intp)

@@ -8,8 +8,8 @@ from .._utils.arrays import Array
 from .._utils.jit import kernel
 
 #: What an encoded column says of its input column: its value, whether its category is
-#: of one level, or whether it is missing.
-NUMBER, LEVEL, GAP = 0, 1, 2
+#: of one level, whether it is missing, or a score of its category.
+NUMBER, LEVEL, GAP, SCORE = 0, 1, 2, 3
 
 Category = str | float
 #: For each input column its categories, or None if it holds numbers.
@@ -28,7 +28,8 @@ class Encoding:
       `sign(u) * log(1 + |u|)` with `u = (clipped - origin) / width`.
     - LEVEL: none, if the cell is not the index of a category. Else 1 if that category's
       slot is this encoded column, and 0 if not.
-    - GAP: 1 if the cell is a gap, and 0 if not.
+    - GAP: 1 if the cell is a gap or outside the fences, and 0 if not.
+    - SCORE: none, as for LEVEL. Else the category's entry in this column's run of `scores`.
 
     The result is `(value - mean) / scale`, or 0 without a value. A constant column has
     `scale` infinity. Input column k has the slots `slots[offsets[k]:offsets[k + 1]]`,
@@ -47,6 +48,7 @@ class Encoding:
     width: Array
     mean: Array
     scale: Array
+    scores: Array  # a run for each SCORE column, with an entry for each category
 
     def encode(self, raw: Array, blank: float = 0.0) -> Array:
         """Encode raw cells (input columns, rows), with `blank` where there is no value."""
@@ -54,6 +56,7 @@ class Encoding:
         _encode(
             np.asarray(raw, dtype=float),
             (self.source, self.kind, self.offsets, self.slots),
+            self.scores,
             (self.fence_low, self.fence_high, self.low, self.high),
             (self.origin, self.width, self.mean, self.scale),
             blank,
@@ -65,9 +68,19 @@ class Encoding:
         """Return the slot of each category of input column k."""
         return self.slots[self.offsets[k] : self.offsets[k + 1]]
 
+    def score_runs(self) -> dict[int, slice]:
+        """Return the part of `scores` that belongs to each SCORE column."""
+        columns = np.flatnonzero(self.kind == SCORE)
+        ends = np.append(
+            0, np.diff(self.offsets)[self.source[columns]].cumsum()
+        ).tolist()
+        return dict(zip(columns.tolist(), map(slice, ends, ends[1:]), strict=True))
+
     def take(self, columns: Array) -> "Encoding":
         """Return the encoding of only these `columns`, which must be of numbers."""
-        own = (f.name for f in fields(self) if f.name not in ("offsets", "slots"))
+        own = (
+            f.name for f in fields(self) if f.name not in ("offsets", "slots", "scores")
+        )
         return replace(self, **{name: getattr(self, name)[columns] for name in own})
 
     def between_levels(self, changes: Array) -> Array:
@@ -101,12 +114,14 @@ class Encoding:
 def _encode(
     raw: Array,
     layout: tuple[Array, ...],
+    scores: Array,
     limits: tuple[Array, ...],
     units: tuple[Array, ...],
     blank: float,
     encoded: Array,
 ) -> None:
     source, kind, offsets, slots = layout
+    run = 0
     for e in range(len(source)):
         cells, out = raw[source[e]], encoded[e]
         fence_low, fence_high = limits[0][e], limits[1][e]
@@ -114,14 +129,22 @@ def _encode(
         origin, width, mean, scale = units[0][e], units[1][e], units[2][e], units[3][e]
         if kind[e] == GAP:
             for i in range(len(cells)):
-                out[i] = (np.isnan(cells[i]) - mean) / scale
-        elif kind[e] == LEVEL:
+                sound = (cells[i] >= fence_low) & (cells[i] <= fence_high)
+                out[i] = (1 - sound - mean) / scale
+        elif kind[e] != NUMBER:
             first = offsets[source[e]]
             count = offsets[source[e] + 1] - first
             for i in range(len(cells)):
                 out[i] = blank
                 if 0 <= cells[i] < count:
-                    out[i] = ((slots[first + int(cells[i])] == e) - mean) / scale
+                    code = int(cells[i])
+                    value = (
+                        scores[run + code]
+                        if kind[e] == SCORE
+                        else slots[first + code] == e
+                    )
+                    out[i] = (value - mean) / scale
+            run += count * (kind[e] == SCORE)
         else:
             for i in range(len(cells)):
                 out[i] = min(max(cells[i], low), high)

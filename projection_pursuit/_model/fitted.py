@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.arrays import Array
-from .encoding import GAP, LEVEL, Categories, Encoding
+from .encoding import GAP, LEVEL, SCORE, Categories, Encoding
 from .intervals import Errors
 from .posterior import Posterior
 from .predictor import Model
@@ -38,6 +38,10 @@ class Fitted:
     n_rows: int  # distinct training rows of positive weight
     explained: float  # the share removed of a constant model's training deviance
     history: tuple[Sweep, ...]
+    detail_importance: float
+    #: The shares that the linear floor, the main terms and the whole model remove of a
+    #: constant's deviance on held-out rows, if any were held out.
+    held_out: Array | None
 
     @property
     def model(self) -> Model:
@@ -48,7 +52,7 @@ class Fitted:
         """Name the encoded columns, given the names of the input columns."""
         encoding, encoded = self.encoding, []
         for e, (k, kind) in enumerate(zip(encoding.source, encoding.kind, strict=True)):
-            suffix = "=(missing)" if kind == GAP else ""
+            suffix = {GAP: "=(missing)", SCORE: "=(score)"}.get(kind, "")
             if kind == LEVEL:
                 members = np.flatnonzero(encoding.slots_of(k) == e)
                 levels = self.categories[k] or ()

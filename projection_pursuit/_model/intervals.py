@@ -1,4 +1,4 @@
-"""Prediction intervals, from what the training errors say of errors on new rows."""
+"""Prediction intervals, from the errors on rows that a fit has not seen."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,6 @@ SCORES = np.linspace(-3.5, 3.5, 29)
 #: The noise may differ between this many sizes of prediction, each of which is tied to
 #: the overall noise by PRIOR_ROWS rows.
 N_KNOTS, PRIOR_ROWS = 5, 15.0
-#: A search fits noise better than its leverages say, by this much for each degree of
-#: freedom for each row.
-OPTIMISM = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,12 +41,8 @@ class Errors:
         return ends
 
 
-def learn_errors(
-    eta: Array, std: Array, Y: Array, weights: Array, noise: float, dof_share: float
-) -> Errors:
-    """Learn from training rows (outputs, rows), with `std` the deviation of eta."""
-    leverage = np.minimum((std / noise) ** 2 * np.minimum(weights, 1), 0.9)
-    errors = (Y - eta) / np.sqrt(1 - leverage) * (1 + OPTIMISM * dof_share)
+def learn_errors(eta: Array, errors: Array, weights: Array, noise: float) -> Errors:
+    """Learn from the `errors` of predictions `eta`, both (outputs, rows)."""
     levels = (np.arange(N_KNOTS) + 0.5) / N_KNOTS
     knots, spreads, quantiles = [], [], []
     for predicted, error in zip(eta, errors, strict=True):

@@ -21,7 +21,7 @@ class Posterior:
 
     intercept: Array  # (outputs, modes)
     directions: Array  # (terms, encoded columns, modes), float32
-    pieces: Array  # (terms, segments, degree + 1, modes), float32
+    pieces: Array  # (all segments, degree + 1, modes), float32
     loadings: Array  # (terms, outputs, modes)
 
     def rescaled(self, gain: Array | float) -> "Posterior":
@@ -33,10 +33,16 @@ class Posterior:
 
     def _curve_changes(self, model: Model, X: Array) -> tuple[Array, Array]:
         """Return the curves' values (terms, rows) and changes (terms, rows, modes) at X."""
-        Z = model.directions @ X
-        values, slopes = model.curves(Z)
+        held, excess = model.project(X)
+        values, slopes = model.curves(held, excess)
+        # Beyond the rows, a curve might as well go on as it ends: the deviation grows so.
+        slopes *= (model.reach > 0)[:, None] | (held != model.bounds[:, :1]) & (
+            held != model.bounds[:, 1:]
+        )
         changes = X.T.astype(np.float32) @ self.directions
-        _add_curve_changes(model.held(Z), slopes, model.grids, self.pieces, changes)
+        _add_curve_changes(
+            held + excess, slopes, model.grids, model.offsets, self.pieces, changes
+        )
         return values, changes
 
     def contrast_variance(self, model: Model, X: Array, contrasts: Array) -> Array:
@@ -63,14 +69,14 @@ class Posterior:
                 moved += values.T @ (self.loadings[:, k] / unit)
             std[k] = np.sqrt(np.vecdot(moved, moved))
             std[k] *= unit
-        return std
+        return std if model.detail is None else np.hypot(std, model.detail.std[:, None])
 
     def term_std(self, model: Model, Z: Array) -> Array:
         """Return the deviation of each term's share (terms, outputs, rows) at Z."""
-        Z = model.held(Z)
+        values, Z = model.along(Z)[:, None], np.add(*model.split(Z))
         changes = np.zeros((*Z.shape, self.pieces.shape[-1]), dtype=np.float32)
-        _add_curve_changes(Z, 0 * Z, model.grids, self.pieces, changes)
-        values, loadings = model.curves(Z)[0][:, None], model.loadings[:, :, None]
+        _add_curve_changes(Z, 0 * Z, model.grids, model.offsets, self.pieces, changes)
+        loadings = model.loadings[:, :, None]
         variance = loadings**2 * np.vecdot(changes, changes)[:, None]
         variance += 2 * loadings * values * (self.loadings @ changes.swapaxes(1, 2))
         variance += values**2 * np.vecdot(self.loadings, self.loadings)[:, :, None]
@@ -85,11 +91,12 @@ class Posterior:
 
 @kernel
 def _add_curve_changes(
-    Z: Array, slopes: Array, grids: Array, pieces: Array, changes: Array
+    Z: Array, slopes: Array, grids: Array, offsets: Array, pieces: Array, changes: Array
 ) -> None:
     """Turn changes of the projections (terms, rows, modes) into changes of the curves."""
-    n_terms, n_segments, order, n_modes = pieces.shape
-    for j in range(n_terms):
+    _, order, n_modes = pieces.shape
+    for j in range(len(Z)):
+        n_segments = offsets[j + 1] - offsets[j]
         start, density = grids[j, 0], n_segments / grids[j, 1]
         for i in range(Z.shape[1]):
             segment, t, excess = locate((Z[j, i] - start) * density, n_segments)
@@ -100,7 +107,7 @@ def _add_curve_changes(
             for power in range(order):
                 weight, modes = (
                     np.float32(value + rise * excess),
-                    pieces[j, segment, power],
+                    pieces[offsets[j] + segment, power],
                 )
                 for m in range(n_modes):
                     row[m] += weight * modes[m]

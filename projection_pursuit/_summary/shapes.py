@@ -14,7 +14,7 @@ def shapes(fitted: Fitted) -> list[str]:
     """Describe each curve over its grid, which spans the bulk of the training rows."""
     model = fitted.model
     Z = model.grids[:, :1] + model.grids[:, 1:] * np.linspace(0, 1, 61)
-    values, std = model.curves(Z)[0], fitted.posterior.term_std(model, Z)
+    values, std = model.along(Z), fitted.posterior.term_std(model, Z)
     return [
         shape(values[j], std[j, k] / abs(model.loadings[j, k]))
         if fitted.term_importances[j] and model.loadings[j, k]

@@ -41,7 +41,8 @@ def listed(counts: Counter[Category]) -> tuple[Category, ...]:
     for cell in sorted(counts):
         merged[spelling.setdefault(_meaning(cell), cell)] += counts[cell]
     # The model holds no training rows, so an ID column must leave no list behind.
-    least = 3 if len(merged) > merged.total() / 2 else 1
+    lone = sum(count == 1 for count in merged.values())
+    least = 3 if lone > 0.75 * merged.total() else 1
     return tuple(sorted(c for c, n in merged.most_common(MAX_LISTED) if n >= least))
 
 

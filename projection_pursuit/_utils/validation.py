@@ -101,3 +101,37 @@ def check_weights(weights: ArrayLike | None, name: str, length: int) -> Array:
     if not checked.any():
         raise ValueError(f"{name} is all zero: at least one weight must be positive.")
     return checked
+
+
+def check_auto_or_flag(value: Any, name: str) -> bool | None:
+    """Return None for "auto", and otherwise the boolean."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if not (isinstance(value, str) and value == "auto"):
+        raise ValueError(f"{name} must be 'auto', True or False, got {value!r}.")
+    return None
+
+
+def check_groups(groups: ArrayLike | None, weights: Array) -> Array | None:
+    """Return each row's number among the sorted labels of the groups."""
+    if groups is None:
+        return None
+    labels = np.asarray(groups)
+    if labels.shape != weights.shape:
+        raise ValueError(f"groups must have shape {weights.shape}, got {labels.shape}.")
+    labels = labels[weights > 0]
+    try:
+        distinct, numbers = np.unique(labels, return_inverse=True)
+        if (distinct != distinct).any():
+            raise TypeError("NaN is no label.")
+    except TypeError as error:
+        raise ValueError(
+            "groups must hold labels of one type, with none missing."
+        ) from error
+    if len(distinct) < 2:
+        raise ValueError(
+            "groups must hold at least two groups, so that one can be held out."
+        )
+    codes = np.zeros(len(weights), dtype=np.intp)
+    codes[weights > 0] = numbers
+    return codes

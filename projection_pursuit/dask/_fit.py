@@ -11,6 +11,7 @@ from sklearn.base import clone, is_classifier
 
 from .._base import BaseProjectionPursuit
 from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, Rows, by_column
+from .._core.rows.design import NO_FOLD
 from .._core.rows.source import Prepare, Source
 from .._model.encoding import Categories
 from ._chunks import paired_chunks
@@ -105,4 +106,7 @@ def _blocks(
     Y = y.reshape(len(X), -1)
     for start in range(0, len(X), LARGE_BLOCK_ROWS):
         part = slice(start, start + LARGE_BLOCK_ROWS)
-        yield prepare(Block(by_column(X[part]), by_column(Y[part]), weights[part]))
+        folds = np.full(len(weights[part]), NO_FOLD)
+        yield prepare(
+            Block(by_column(X[part]), by_column(Y[part]), weights[part], folds)
+        )

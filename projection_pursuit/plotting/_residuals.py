@@ -20,7 +20,7 @@ def partial_residuals(
     """Return points (count, 2) for each (term, output), at projections Z (terms, rows)."""
     model, link = estimator._model, estimator._fitted.link
     Y = estimator._read_target(y, reset=False).reshape(Z.shape[1], -1).T
-    values = model.curves(Z)[0]
+    values = model.along(Z)
     eta = model.loadings.T @ values + model.intercept[:, None]
     if link == "softmax":
         Y = np.arange(len(eta))[:, None] == Y

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from .._core.finalize.freeze import MARGIN
 from .._summary.text import output_names, outputs
 from .._utils.arrays import Array
 from .._utils.validation import check_share
@@ -134,9 +133,9 @@ class RidgeFunctionDisplay:
                 residuals = partial_residuals(ours, Z, y, shown)
 
         # The bounds lie a margin beyond the training rows, on each side.
-        along = (MARGIN + np.linspace(0, 1, N_POINTS)) / (1 + 2 * MARGIN)
+        along = np.linspace(0, 1, N_POINTS)
         grid = model.bounds[:, :1] + np.diff(model.bounds) * along
-        heights, labels, curves = model.curves(grid)[0], output_names(ours), []
+        heights, labels, curves = model.along(grid), output_names(ours), []
         margins = ndtri(1 - alpha / 2) * ours._fitted.posterior.term_std(model, grid)
         for (j, k), points, rug in zip(shown, residuals, rugs, strict=True):
             values = model.loadings[j, k] * heights[j]

@@ -1,90 +1,93 @@
-"""Learn the encodings that a fit chooses from."""
+"""From the plain encoding to those that suit skewed columns and outliers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
-from ..._utils.arrays import Array, Mapper
-from ..rows.blocks import Block
-from ..rows.moments import column_moments
-from .scaling import bare_moments, scales, standardised
+from ..._model.encoding import Encoding
+from ..._utils.arrays import Array
+from .plain import Table, plain_encoding
+from .scaling import standardised
 from .warps import sorted_sample, symmetrised
 
-#: A column is wild if it has a cell WILD times its 10-to-90% spread outside that
-#: spread. All its cells beyond FENCE times the spread then count as faulty.
+#: A cell is an outlier if it lies WILD times the column's 10-to-90% spread outside that
+#: spread. Among many such cells, all beyond FENCE times the spread may be faulty.
 WILD, FENCE = 4.0, 1.5
-#: A level or a gap needs more rows than FEW for a column of its own. Only the commonest
-#: MAX_LEVELS levels of an input column get one.
-FEW, MAX_LEVELS = 2.5, 100
 
 
-def plain_encoding(
-    blocks: Sequence[Block], categories: Categories, mapper: Mapper
-) -> Encoding:
-    """Give a column to each number, each common level, the rare levels and the gaps.
+class Candidate(NamedTuple):
+    """An encoding, and what it does with outliers."""
 
-    The scales are right for the numbers alone.
-    """
-    n_categories = np.array([len(levels or ()) for levels in categories])
-    moments = column_moments(blocks, lambda block: block.X, mapper)
-    offsets = np.append(0, np.cumsum(n_categories))
-    slots, n_values = np.empty(offsets[-1], dtype=np.int64), np.ones_like(n_categories)
-    for k in np.flatnonzero(n_categories).tolist():
-        own = slots[offsets[k] : offsets[k + 1]]
-        own[:] = _pool(blocks, k, len(own))
-        n_values[k] = own.max() + 1
-    gapped = moments.gaps > FEW
-    sizes = n_values + gapped
-    starts = np.cumsum(sizes) - sizes
-    slots += np.where(slots < 0, 0, starts.repeat(n_categories))
-    source = np.arange(len(sizes)).repeat(sizes)
-    kind = np.where(n_categories[source], LEVEL, NUMBER)
-    kind[(starts + n_values)[gapped]] = GAP
-
-    zero, endless = np.zeros(len(source)), np.full(len(source), np.inf)
-    limits = -endless, endless, moments.low[source], moments.high[source]
-    units = zero, zero, moments.mean[source], scales(moments)[source]
-    return Encoding(source, kind, offsets, slots, *limits, *units)
+    encoding: Encoding
+    keeps_isolated: bool = False
+    cuts_tails: bool = False
 
 
-def _pool(blocks: Sequence[Block], column: int, n_categories: int) -> Array:
-    """Number the common categories of a column, and give the rare ones one last number."""
-    counts = np.zeros(n_categories)
-    for block in blocks:
-        known = block.X[column] >= 0
-        codes = block.X[column, known].astype(np.intp)
-        counts += np.bincount(codes, block.weights[known], n_categories)
-    common = counts > FEW
-    common[np.argsort(-counts.round(6), kind="stable")[MAX_LEVELS:]] = False
-    numbers = np.where(common, np.cumsum(common) - 1, common.sum())
-    return numbers - (numbers.max() == 1)  # Of two levels, one says all.
+def candidate_encodings(plain: Encoding, table: Table) -> Iterator[Candidate]:
+    """Yield the plain encoding, and then the others that are worth a try."""
+    ordered, graded = sorted_sample(plain, table.blocks[0])
+    fences = np.array([[-np.inf], [np.inf]]).repeat(len(table.categories), axis=1)
+    spread, bulk = _bulk(ordered)
+    wild = np.array([bulk[0] - plain.low, plain.high - bulk[1]]) > spread
+    for side, e in np.argwhere(wild & graded):
+        sign = 2 * side - 1
+        extreme = (plain.low, plain.high)[side][e]
+        fences[side, plain.source[e]] = sign * _moat(sign * ordered[e], sign * extreme)
+    if isolated := np.isfinite(fences).any():
+        fenced = plain_encoding(table, fences)
+        # The sample may have missed a tail that reaches out to the fence.
+        inner = np.zeros_like(fences)
+        inner[:, fenced.source] = fenced.low, fenced.high
+        middle = np.zeros(fences.shape[1])
+        middle[plain.source] = bulk.mean(axis=0)
+        crowded = np.abs(inner - middle) > 0.7 * np.abs(fences - middle)
+        if crowded.any():
+            fences = np.where(crowded, [[-np.inf], [np.inf]], fences)
+            fenced, isolated = plain_encoding(table, fences), np.isfinite(fences).any()
+    yield Candidate(plain, keeps_isolated=bool(isolated))
+    if isolated:
+        plain = fenced
+        ordered, graded = sorted_sample(plain, table.blocks[0])
+        spread, bulk = _bulk(ordered)
+        yield Candidate(plain)
+
+    if (warped := symmetrised(plain, ordered, graded)).width.any():
+        yield Candidate(standardised(warped, table.blocks, table.mapper))
+
+    beyond = np.maximum(bulk[0] - plain.low, plain.high - bulk[1])
+    if (tailed := graded & (spread > 0) & (beyond > WILD * spread)).any():
+        fences[:, plain.source[tailed]] = (bulk + np.outer([-FENCE, FENCE], spread))[
+            :, tailed
+        ]
+        cut = plain_encoding(table, fences)
+        cut = symmetrised(cut, *sorted_sample(cut, table.blocks[0]))
+        yield Candidate(standardised(cut, table.blocks, table.mapper), cuts_tails=True)
 
 
-def candidate_encodings(
-    plain: Encoding, blocks: Sequence[Block], mapper: Mapper
-) -> Iterator[Encoding]:
-    """Yield the plain encoding, then any that suit skewed or wild columns."""
-    if (plain.kind != NUMBER).any():
-        plain = standardised(plain, blocks, mapper)
-    yield plain
-
-    ordered, graded = sorted_sample(plain, blocks[0])
-    warped = symmetrised(plain, ordered, graded)
-    if warped.width.any():
-        yield standardised(warped, blocks, mapper)
-
+def _bulk(ordered: Array) -> tuple[Array, Array]:
+    """Return each sorted row's 10-to-90% spread, and its ends. An end value counts once."""
     count = np.sum(ordered == ordered, axis=1)
-    ends = np.column_stack([count // 10, count - 1 - count // 10])
-    bottom, top = np.take_along_axis(ordered, ends, axis=1).T
-    spread, beyond = top - bottom, np.maximum(bottom - plain.low, plain.high - top)
-    wild = graded & (spread > 0) & (beyond > WILD * spread)
-    if wild.any():
-        fence_low = np.where(wild, bottom - FENCE * spread, -np.inf)
-        fence_high = np.where(wild, top + FENCE * spread, np.inf)
-        fenced = replace(plain, fence_low=fence_low, fence_high=fence_high)
-        low, high, *_ = bare_moments(fenced, blocks, mapper)
-        ordered[(ordered < low[:, None]) | (ordered > high[:, None])] = np.nan
-        fenced = symmetrised(replace(fenced, low=low, high=high), ordered, graded)
-        yield standardised(fenced, blocks, mapper)
+    last = np.take_along_axis(ordered, np.maximum(count - 1, 0)[:, None], axis=1)
+    first = np.maximum(np.sum(ordered == ordered[:, :1], axis=1) - 1, 0)
+    stop = np.maximum(count - np.sum(ordered == last, axis=1), first)
+    tenth = (stop - first + 9) // 10
+    ends = np.column_stack([first + tenth, stop - tenth])
+    bulk = np.take_along_axis(ordered, ends.clip(0, ordered.shape[1] - 1), axis=1).T
+    return bulk[1] - bulk[0], bulk
+
+
+def _moat(cells: Array, highest: float) -> float:
+    """Return a fence below high cells that a wide, empty stretch isolates, or infinity.
+
+    A value that repeats, as a sentinel such as 999 does, needs less of a stretch.
+    """
+    values, counts = np.unique(
+        np.append(cells[cells == cells], highest), return_counts=True
+    )
+    tenth = (len(values) + 9) // 10
+    inner, outer = values[-1 - tenth : -1], values[-tenth:]
+    fences = inner + (inner - values[tenth]) * np.maximum(
+        WILD / counts[-tenth:] ** 0.5, 1
+    )
+    return fences[outer > fences].min(initial=np.inf)

@@ -10,8 +10,8 @@ from ..._utils.arrays import Array, Mapper
 from ..rows.blocks import Block
 from ..rows.moments import Moments, column_moments
 
-#: Inputs are clipped this far beyond their training range, as a share of it.
-CLIP_MARGIN = 0.25
+#: A trend carries on for this many times the training range. Further inputs are clipped.
+REACH = 3.0
 
 
 def bare_moments(
@@ -36,13 +36,13 @@ def standardised(
     return replace(encoding, mean=moments.mean, scale=scales(moments))
 
 
-def with_margin(encoding: Encoding) -> Encoding:
-    """Widen the clipping range by its margin, which is measured after any warp."""
+def with_reach(encoding: Encoding) -> Encoding:
+    """Widen the clipping range by REACH, which is measured after any warp."""
     ends, warped = np.array([encoding.low, encoding.high]), encoding.width > 0
     origin, width = encoding.origin[warped], encoding.width[warped]
     u = (ends[:, warped] - origin) / width
     ends[:, warped] = np.copysign(np.log1p(np.abs(u)), u)
-    ends += (ends[1] - ends[0]) * [[-CLIP_MARGIN], [CLIP_MARGIN]]
+    ends += (ends[1] - ends[0]) * [[-REACH], [REACH]]
     u = ends[:, warped]
-    ends[:, warped] = origin + width * np.copysign(np.expm1(np.abs(u)), u)
+    ends[:, warped] = origin + width * np.copysign(np.expm1(np.abs(u).clip(0, 60)), u)
     return replace(encoding, low=ends[0], high=ends[1])

@@ -22,7 +22,11 @@ def sorted_sample(encoding: Encoding, sample: Block) -> tuple[Array, Array]:
 
     Counts and flags are not: they can be mostly one value, with no tail or fault to mend.
     """
-    ordered = np.sort(sample.X, axis=1)[encoding.source]
+    cells = sample.X[encoding.source]
+    cells[
+        (cells < encoding.fence_low[:, None]) | (cells > encoding.fence_high[:, None])
+    ] = np.nan
+    ordered = np.sort(cells, axis=1)
     graded = np.count_nonzero(np.diff(ordered) > 0, axis=1) >= 5
     return ordered, graded & (encoding.kind == NUMBER) & np.isfinite(encoding.scale)
 

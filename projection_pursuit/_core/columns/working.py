@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from mmap import mmap
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..._model.encoding import LEVEL, Encoding
 from ..._utils.arrays import Array, Mapper
+from ..losses.units import TargetUnits
 from ..rows.blocks import Block, Rows
+from ..rows.design import N_FOLDS
+from ..rows.source import Prepare
 from ..rows.subspace import Subspace, find_subspace
+from .plain import Table
 
 #: The most rows and encoded columns that a table may have at once, and the most outputs.
 #: Time grows with the cube of each.
@@ -21,10 +25,27 @@ class Columns(NamedTuple):
 
     encoding: Encoding
     subspace: Subspace
+    fold_scores: Array  # (folds + 1, scores)
+
+    def encode(self, block: Block) -> Block:
+        """Encode a raw block, with level scores that do not know a row's own fold."""
+        encoding = self.encoding
+        X = encoding.encode(block.X)
+        for e, run in encoding.score_runs().items():
+            known = np.flatnonzero((codes := block.X[encoding.source[e]]) >= 0)
+            own = self.fold_scores[:, run][
+                block.folds[known], codes[known].astype(np.intp)
+            ]
+            X[e, known] = (own - encoding.mean[e]) / encoding.scale[e]
+        return block._replace(X=X)
 
     def apply(self, block: Block) -> Block:
         """Take a raw block to the working columns."""
-        return block._replace(X=self.subspace.restrict(self.encoding.encode(block.X)))
+        return block._replace(X=self.subspace.restrict(self.encode(block).X))
+
+    def preparing(self, units: TargetUnits) -> Prepare:
+        """Return the way to a working block from one whose targets are raw too."""
+        return lambda raw: self.apply(raw._replace(Y=units.apply(raw.Y)))
 
     def rows(self, blocks: Sequence[Block], mapper: Mapper = map) -> Rows:
         """Take raw blocks to the working columns."""
@@ -32,11 +53,21 @@ class Columns(NamedTuple):
 
 
 def working_columns(
-    encoding: Encoding, blocks: Sequence[Block], n_rows: int
+    encoding: Encoding, sample: Sequence[Block], table: Table
 ) -> Columns:
-    """Choose the working columns from some raw blocks of a table of `n_rows`."""
-    encoded = (block._replace(X=encoding.encode(block.X)) for block in blocks)
-    return Columns(encoding, find_subspace(encoded, *_priors(encoding), n_rows))
+    """Choose the working columns from a raw `sample` of the table."""
+    scores = (
+        table.fold_scores()
+        if table.scores
+        else np.tile(encoding.scores, (N_FOLDS + 1, 1))
+    )
+    columns = Columns(
+        encoding, cast(Subspace, None), scores
+    )  # Encoding needs no subspace.
+    encoded = map(columns.encode, sample)
+    return columns._replace(
+        subspace=find_subspace(encoded, *_priors(encoding), table.n_rows)
+    )
 
 
 def _priors(encoding: Encoding) -> tuple[Array, Array]:

@@ -33,7 +33,7 @@ def calibrate(
     searched: float,
 ) -> tuple[Model, Posterior]:
     """Rescale from an encoded `sample` of n rows. `searched` is a share of the freedom."""
-    X, Y, weights = sample
+    X, Y, weights, _ = sample
     eta = model.eta(X)
     residual = loss.derivatives(eta, Y, np.ones(len(weights))).residual
     doubt = np.abs(residual).max(axis=0)  # One less the probability of the true class.

@@ -1,28 +1,47 @@
 """From the working terms to the model that users see."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._model.posterior import Posterior
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
+from ..columns.scaling import REACH
 from ..rows.blocks import Block, Rows, Sums
 from ..rows.subspace import Subspace
-from ..solver.state import State
 from ..terms.layout import Layout
+from ..terms.smoothers import Smoother
 from ..terms.terms import Terms
 
-#: How far a curve goes on straight past the training rows, as a share of their range.
-MARGIN = 0.15
+#: New rows stray about as far past the training rows as the last TAIL_ROWS of these are
+#: spread. Curves go on for that margin, but for at most MOST_MARGIN of the range.
+TAIL_ROWS, MOST_MARGIN = 5, 0.15
+
+
+def with_margins(low: Array, high: Array, sample: Array) -> Array:
+    """Return (count, 2) ends that new rows seldom pass, given a `sample` (count, rows)."""
+    rank = min(TAIL_ROWS, sample.shape[1] // 2)
+    ordered, most = np.sort(sample, axis=1), MOST_MARGIN * (high - low)
+    below, above = ordered[:, rank] - low, high - ordered[:, -1 - rank]
+    return np.column_stack([low - below.clip(0, most), high + above.clip(0, most)])
+
+
+def bounded_predictions(terms: Terms, rows: Rows, blocks: Sequence[Block]) -> Array:
+    """Predict `blocks` (outputs, rows) as the model of terms fitted to `rows` would."""
+    if not terms.n_terms:
+        return np.hstack([terms.predict(block.X) for block in blocks])
+    model = Frozen(terms, rows, Subspace.whole(len(rows.pools))).model(
+        with_margins(*rows.extremes, rows.blocks[0].X)
+    )
+    return np.hstack([model.eta(block.X) for block in blocks])
 
 
 class Frozen:
-    """Terms that are standardised, oriented, ordered, and padded with flat ones."""
+    """Terms that are standardised, oriented and ordered."""
 
-    def __init__(
-        self, state: State, rows: Rows, subspace: Subspace, n_terms: int
-    ) -> None:
-        self.subspace, self.dof = subspace, state.prior.dof.sum(axis=1)
-        self.terms = terms = _pad(state, rows, n_terms)
+    def __init__(self, terms: Terms, rows: Rows, subspace: Subspace) -> None:
+        self.subspace, self.terms, n_terms = subspace, terms, terms.n_terms
 
         def measure(block: Block) -> Sums:
             Z, weights = (
@@ -32,62 +51,66 @@ class Frozen:
             values, slopes = terms.curves_at(Z)
             basis = np.zeros(terms.curves.shape)
             terms.sum_basis(slice(0, n_terms), Z, weights, basis)
-            squares = np.dot(values * values, block.weights)
-            return basis, squares, np.dot(slopes * weights, slopes.T)
+            moments = np.dot(
+                np.array([values * values, values * Z, Z, Z * Z]), block.weights
+            )
+            return basis, moments, np.dot(slopes * weights, slopes.T)
 
         means = (total / rows.n for total in rows.reduce(measure))
-        self.basis_means, square, self.slope_products = means
+        self.basis_means, (square, product, z_mean, z_square), self.slope_products = (
+            means
+        )
         self.mean = np.vecdot(self.basis_means, terms.curves)
         deviation = np.sqrt(np.maximum(square - self.mean**2, 0))
         self.order = np.argsort(-deviation, kind="stable")
         self.scale = _leading_signs(terms.loadings) * deviation[:, None]
+        self.divisor = np.where(self.scale, self.scale, np.inf)
+        self.trends = (product - self.mean * z_mean) / (z_square - z_mean**2 + 1e-300)
         # The stretch takes each projection to that of a unit, positive-led direction.
         self.directions = subspace.expand(terms.directions)
         self.signs = _leading_signs(self.directions)
         self.stretch = self.signs / np.linalg.norm(
             self.directions, axis=1, keepdims=True
         )
-        self.ranges = np.column_stack(rows.ranges(terms.directions))
+        sample = terms.directions @ rows.blocks[0].X
+        self.bounds = with_margins(*rows.ranges(terms.directions), sample)
 
-    def model(self) -> Model:
-        """Return the model."""
+    def model(self, box: Array) -> Model:
+        """Return the model, whose curves see rows clipped to `box`."""
         terms, stretch, order = self.terms, self.stretch, self.order
         start, length = terms.grids.T[:, :, None]
         grids = np.hstack(
             [(start + length * (stretch < 0)) * stretch, length * np.abs(stretch)]
         )
-        bounds = self.ranges + np.diff(self.ranges) * [-MARGIN, MARGIN]
+        bounds = np.sort(self.bounds * stretch)[order]
         return Model(
             intercept=terms.intercept + self.mean @ terms.loadings,
             directions=(self.directions * stretch)[order],
             grids=grids[order],
-            bounds=np.sort(bounds * stretch)[order],
-            pieces=self._pieces(terms.curves[:, :, None])[order, :, :, 0],
+            offsets=np.append(0, np.diff(terms.layout.offsets)[order].cumsum()),
+            pieces=self._pieces(terms.curves[:, :, None])[:, :, 0],
+            bounds=bounds,
+            trends=(self.trends / (stretch * self.divisor)[:, 0])[order],
+            reach=REACH * (bounds[:, 1] - bounds[:, 0]),
+            box=box,
             loadings=(terms.loadings * self.scale)[order],
         )
 
     def posterior(self, intercept: Array, params: Array) -> Posterior:
         """Restate modes of the working intercept and parameters as those of the model."""
         terms, size, order = self.terms, self.terms.layout.size, self.order
-        params = np.pad(
-            params,
-            [
-                (0, terms.n_terms - len(params)),
-                (terms.params.shape[1] - params.shape[1], 0),
-                (0, 0),
-            ],
-        )
+        flat = np.zeros((terms.n_terms - len(params), *params.shape[1:]))
+        params = np.concatenate([params, flat])
         curves, loadings, turns = np.split(
             params, [size, size + len(intercept)], axis=1
         )
         shifts = terms.loadings.T @ (self.basis_means[:, None] @ curves)[:, 0]
         turns = self.subspace.expand(turns.swapaxes(1, 2)).swapaxes(1, 2)
+        turns = turns * self.stretch[:, :, None]
         return Posterior(
             intercept=intercept + shifts + np.tensordot(self.mean, loadings, 1),
-            directions=(turns * self.stretch[:, :, None])[order].astype(
-                np.float32, order="C"
-            ),
-            pieces=self._pieces(curves)[order].astype(np.float32, order="C"),
+            directions=turns[order].astype(np.float32, order="C"),
+            pieces=self._pieces(curves).astype(np.float32, order="C"),
             loadings=(loadings * self.scale[:, :, None])[order],
         )
 
@@ -95,9 +118,9 @@ class Frozen:
         """Return the variance that each term gives eta."""
         return self.scale[self.order, 0] ** 2
 
-    def term_dof(self) -> Array:
-        """Return the degrees of freedom that each term uses."""
-        return np.pad(self.dof, (0, self.terms.n_terms - len(self.dof)))[self.order]
+    def term_dof(self, dof: Array) -> Array:
+        """Order the degrees of freedom of the terms that are not flat, and add the rest."""
+        return np.append(dof, np.zeros(self.terms.n_terms - len(dof)))[self.order]
 
     def gradients(self) -> Array:
         """Return vectors whose outer products sum to the mean one of eta's gradient."""
@@ -107,14 +130,14 @@ class Frozen:
 
     def _pieces(self, curves: Array) -> Array:
         """Turn coefficients (terms, size, k) into centred, scaled, oriented pieces."""
-        smoother = self.terms.layout.smoothers[0]
-        bases = np.where(
-            self.signs[:, :, None, None] > 0, smoother.pieces, smoother.mirrored
-        )
-        bases[..., 0] -= self.basis_means[:, :, None]
-        bases /= np.where(self.scale, self.scale, np.inf)[:, :, None, None]
-        flat = bases.reshape(*curves.shape[:2], -1).swapaxes(1, 2) @ curves
-        return flat.reshape(len(curves), *smoother.pieces.shape[1:], -1)
+        pieces = []
+        for j in self.order:
+            smoother = self.terms.layout.smoothers[j]
+            own = curves[j, : smoother.size] / self.divisor[j]
+            basis = smoother.pieces if self.signs[j] > 0 else smoother.mirrored()
+            pieces.append(basis.transpose(1, 2, 0) @ own)
+            pieces[-1][:, 0] -= self.basis_means[j, : smoother.size] @ own
+        return np.concatenate(pieces)
 
 
 def _leading_signs(vectors: Array) -> Array:
@@ -124,16 +147,14 @@ def _leading_signs(vectors: Array) -> Array:
     return np.where(vectors[np.arange(len(vectors)), leading] < 0, -1.0, 1.0)[:, None]
 
 
-def _pad(state: State, rows: Rows, n_terms: int) -> Terms:
+def padded(terms: Terms, rows: Rows, n_terms: int, smoother: Smoother) -> Terms:
     """Add flat terms along the principal axes of the rows."""
-    terms, smoother = state.terms, state.objective.settings.smoother
-    smoother = (*terms.layout.smoothers, smoother)[0]
     if not (missing := n_terms - terms.n_terms):
         return terms
     old, axes = terms.layout, rows.spectrum[1].T[::-1]
     columns = np.vstack([old.columns, np.ones((missing, len(axes)), dtype=bool)])
     layout = Layout([*old.smoothers, *[smoother] * missing], columns, old.n_outputs)
-    params = np.pad(old.pad(terms.params, layout.size), [(0, missing), (0, 0)])
+    params = np.pad(terms.params, [(0, missing), (0, 0)])
     params[-missing:, layout.first_weight :] = np.resize(axes, (missing, len(axes)))
     grids = np.vstack([terms.grids, np.tile([-1.0, 2.0], (missing, 1))])
     return Terms(layout, terms.intercept, params, grids)

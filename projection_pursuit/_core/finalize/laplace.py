@@ -1,10 +1,13 @@
 """From the solver's last state to the normal (Laplace) approximation of the posterior."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..._utils.arrays import Array
 from ..solver.gauss_newton import inverse_root
 from ..solver.state import State
+from ..terms.layout import Unknowns
 
 #: With more parameters than this, so many random mixtures of the modes stand for all.
 #: Deviations are then right to about 5%.
@@ -12,6 +15,22 @@ MAX_MODES = 200
 #: Terms are taken in independent batches of up to this many parameters, which cost more
 #: when several outputs share them.
 MAX_BATCH, MAX_SHARED_BATCH = 1500, 300
+
+
+def inverse_roots(state: State) -> Iterator[tuple[Unknowns, Array]]:
+    """Yield batches of unknowns, each with a root of its covariance over the dispersion."""
+    layout, dispersion = state.terms.layout, state.noise()
+    batches = layout.batches(MAX_SHARED_BATCH if layout.n_outputs > 1 else MAX_BATCH)
+    parts = list(map(layout.unknowns, batches))
+    for part, gram in zip(
+        parts, state.objective.grams(state.terms, parts), strict=True
+    ):
+        yield (
+            part,
+            inverse_root(
+                gram, dispersion * state.prior.precision[part.active][part.free]
+            ),
+        )
 
 
 def posterior_modes(state: State) -> tuple[Array, Array]:
@@ -27,16 +46,12 @@ def posterior_modes(state: State) -> tuple[Array, Array]:
         )
         modes = np.diag(np.sqrt(dispersion / curvature))
         return modes, np.empty((*terms.params.shape, n_outputs))
-    batches = layout.batches(MAX_SHARED_BATCH if n_outputs > 1 else MAX_BATCH)
-    parts, rng = list(map(layout.unknowns, batches)), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     size = n_outputs + int(layout.free.sum())
     intercept = np.zeros((n_outputs, min(size, MAX_MODES)))
     params = np.zeros((*terms.params.shape, min(size, MAX_MODES)))
-    for gram, (active, free, _) in zip(
-        objective.grams(terms, parts), parts, strict=True
-    ):
-        modes = inverse_root(gram, dispersion * state.prior.precision[active][free])
-        if size > MAX_MODES or len(parts) > 1:
+    for (active, free, _), modes in inverse_roots(state):
+        if size > MAX_MODES or len(modes) < size:
             count = intercept.shape[1]
             mixing = rng.choice([-1, 1], (len(modes), count)) / count**0.5
             if active.start:  # The intercept's own uncertainty counts once.

@@ -5,68 +5,80 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._model.encoding import NUMBER
 from ..._model.fitted import Fitted, Sweep
-from ..._model.intervals import learn_errors
+from ..._model.predictor import Model
 from ..._utils.arrays import Array
 from ..columns.working import Columns
-from ..rows.blocks import Block, join
+from ..rows.blocks import Block, Rows
 from ..rows.source import Source
+from ..solver.linear import fit_linear
 from ..solver.state import State
-from .calibration import calibrate
-from .freeze import Frozen
+from ..terms.smoothers import straight
+from .freeze import Frozen, padded, with_margins
 from .laplace import posterior_modes
 
-#: The first blocks, whose errors shape prediction intervals and calibrate logits.
-ERROR_BLOCKS = 2
 
-
-def finalize(
-    columns: Columns, path: Sequence[State], source: Source, sample: Sequence[Block]
+def record(
+    columns: Columns, path: Sequence[State], source: Source, sample: Block, n_rows: int
 ) -> Fitted:
-    """Freeze the path, and measure the last model. `sample` is the first raw blocks."""
-    (encoding, subspace), state = columns, path[-1]
+    """Freeze the path, and measure its last model. `sample` is some encoded rows."""
+    (encoding, subspace, _), state = columns, path[-1]
     rows, loss, settings, _ = state.objective
-    # The earlier stages only predict, which the last bit of their centring does not alter.
-    stages = [
-        Frozen(s, s.objective.coreset or s.objective.rows, subspace, s.n_terms).model()
-        for s in path[1:-1]
-    ]
-    size = max(state.n_terms, settings.r or 1)
-    last = Frozen(state, rows, subspace, size)
-    # Flat terms come last, so the stages that only add them are parts of one model.
-    stages += map(last.model().first, range(state.n_terms or 1, size + 1))
-    posterior = last.posterior(*posterior_modes(state))
-    posterior = replace(
-        posterior, directions=encoding.between_levels(posterior.directions)
-    )
+    size, box = max(state.n_terms, settings.r or 1), _box(columns, rows, sample)
+    terms = padded(state.terms, rows, size, straight(settings.smoother.degree))
+    last = Frozen(terms, rows, subspace)
+    model, grown = last.model(box), {earlier.n_terms: earlier for earlier in path[:-1]}
 
-    X, Y, weights = join(sample)
-    X, errors = encoding.encode(X), None
-    if loss.has_intervals:
-        eta, std = stages[-1].eta(X), posterior.eta_std(stages[-1], X)
-        noise = np.sqrt(state.noise() * loss.inefficiency)
-        dof_share = min(state.searched_dof / (rows.n * len(eta)), 1.0)
-        errors = learn_errors(eta, std, Y, weights, noise, dof_share)
-    elif loss.of_classes and settings.smoothing is None and state.n_terms:
-        evidence = loss, Block(X, Y, weights), rows.n, state.searched_dof / state.dof
-        stages[-1], posterior = calibrate(stages[-1], posterior, *evidence)
+    def stage(n_terms: int) -> Model:
+        if n_terms >= state.n_terms:  # Flat terms come last, and change nothing.
+            return model.first(n_terms)
+        if n_terms not in grown:
+            return _refitted(model.first(n_terms), sample, state)
+        objective, own = grown[n_terms][:2]
+        # Earlier stages only predict, which the last bit of their centring does not alter.
+        return Frozen(own, objective.coreset or objective.rows, subspace).model(box)
+
+    posterior = last.posterior(*posterior_modes(state))
     constant = State.constant(state.objective).measured().deviance
     return Fitted(
         categories=source.categories,
         encoding=encoding,
-        stages=tuple(stages),
+        stages=tuple(map(stage, range(1, size + 1))),
         link=loss.link,
-        single_output=source.y.ndim == 1 and len(state.terms.intercept) == 1,
-        posterior=posterior,
-        errors=errors,
-        term_importances=_shares(last.term_variances()),
-        term_dof=last.term_dof(),
-        feature_importances=_shares(encoding.variances(last.gradients()).sum(axis=0)),
-        n_rows=rows.n_rows,
+        single_output=source.y.ndim == 1 and len(model.intercept) == 1,
+        posterior=replace(
+            posterior, directions=encoding.between_levels(posterior.directions)
+        ),
+        errors=None,
+        term_importances=shares(last.term_variances()),
+        term_dof=last.term_dof(state.prior.dof.sum(axis=1)),
+        feature_importances=shares(encoding.variances(last.gradients()).sum(axis=0)),
+        n_rows=n_rows,
         explained=float(1 - state.deviance / constant) if constant > 0 else 0.0,
         history=state.history or (Sweep(0, rows.n_rows, state.score()),),
+        detail_importance=0.0,
+        held_out=None,
     )
 
 
-def _shares(amounts: Array) -> Array:
+def shares(amounts: Array) -> Array:
+    """Scale amounts to sum to 1, unless all are 0."""
     return amounts / (amounts.sum() or 1.0)
+
+
+def _box(columns: Columns, rows: Rows, sample: Block) -> Array:
+    """Return the range of each encoded column, with a margin. Only numbers can leave it."""
+    low, high, subspace = sample.X.min(axis=1), sample.X.max(axis=1), columns.subspace
+    if not len(subspace.combinations):  # Or the sample holds all rows.
+        low[subspace.columns], high[subspace.columns] = rows.extremes / subspace.sizes
+    numbers = columns.encoding.kind[:, None] == NUMBER
+    return np.where(numbers, with_margins(low, high, sample.X), [-np.inf, np.inf])
+
+
+def _refitted(model: Model, sample: Block, state: State) -> Model:
+    """Fit the loadings and intercept of terms that were only ever fitted beside others."""
+    values, _ = model.parts(sample.X)
+    rows = Rows([sample._replace(X=values)], np.arange(len(values)))
+    linear = fit_linear(rows, state.objective.loss, max_steps=4)
+    return replace(model, intercept=linear.intercept, loadings=linear.weights.T.copy())

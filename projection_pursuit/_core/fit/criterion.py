@@ -5,27 +5,32 @@ goal that is set here for changes of its kind.
 """
 
 from collections.abc import Sequence
-from math import exp, inf, sqrt
+from math import exp, inf, log, sqrt
 
 import numpy as np
 
-from ..._model.encoding import Encoding
+from ..columns.candidates import Candidate
 from ..losses import Derivatives
 from ..rows.blocks import Block, Sums
 from ..solver.backfit import backfit
 from ..solver.state import State
 from ..terms.layout import Layout
 
-#: The most terms that r="auto" takes.
-MAX_TERMS = 24
 #: To be worth reading, a term must remove this share of the score and that of so many
 #: rows besides, or else 1%.
 LEAST_GAIN, LEAST_ROWS = 0.003, 3.5
 #: The noise variances that a term fitted to noise removes, for each degree of freedom.
 NOISE_GAIN = 4.0
 #: Prices in noise variances: of a warp that the column's shape suggests, of one that the
-#: target picks among many, and for each row if an encoding discards cells as outliers.
-WARP_PRICE, PICKED_WARP_PRICE, FENCE_PRICE = 0.25, 2.5, 0.04
+#: target picks among many, and for each row if an encoding goes against the look of
+#: its outliers, by keeping isolated ones or by cutting a long tail.
+WARP_PRICE, PICKED_WARP_PRICE, TAIL_PRICE = 0.25, 2.5, 0.04
+COLUMN_PRICE, SPARSITY_COST = 1.0, 0.005
+#: What held-out rows must gain, in noise variances, from the linear floor, from the terms
+#: and from each kind of detail.
+FLOOR_PRICE, TERMS_PRICE, DETAIL_PRICE = 2.0, 2.0, 3.0
+#: Where a detail can take over, a further term must remove this share of the score.
+LEAST_GAIN_BESIDE_DETAIL = 0.04
 
 
 def attempt(
@@ -60,13 +65,32 @@ def goal_for_knots(state: State) -> float:
     return (1 - min(0.002 + 60 / state.objective.rows.n, 0.02)) * state.score()
 
 
-def best_encoding(encodings: Sequence[Encoding], states: Sequence[State]) -> int:
+def column_price(state: State) -> float:
+    """Return the squared z-score that keeps a column in a term, as Schwarz has it."""
+    return COLUMN_PRICE * log(max(state.objective.rows.n, 3))
+
+
+def sparsity_budget(state: State) -> float:
+    """Return the noise variances that all dropped columns may cost, beyond chance.
+
+    Many columns that each matter a little, as in spectra, use it up, and so stay.
+    """
+    return SPARSITY_COST * state.objective.rows.n
+
+
+def goal_for_sparsity(state: State) -> float:
+    """Return the goal of the same terms on fewer columns."""
+    return (1 + 3 * SPARSITY_COST) * state.score()
+
+
+def best_encoding(candidates: Sequence[Candidate], states: Sequence[State]) -> int:
     """Return the number of the encoding whose state scores best, after its price."""
     loss, scores = states[0].objective.loss, []
-    for encoding, state in zip(encodings, states, strict=True):
+    for (encoding, keeps_isolated, cuts_tails), state in zip(
+        candidates, states, strict=True
+    ):
         price = WARP_PRICE * np.count_nonzero(encoding.width)
-        if np.isfinite(encoding.fence_low).any():
-            price += FENCE_PRICE * state.objective.rows.n
+        price += TAIL_PRICE * state.objective.rows.n * (cuts_tails + keeps_isolated)
         # Scores compare only under one scale of the loss.
         scores.append(state.on(state.objective._replace(loss=loss)).score(price))
     return int(np.argmin(scores))
@@ -79,6 +103,8 @@ def _worth(state: State) -> float:
     n_rows, dof = state.objective.rows.n, state.dof
     n = n_rows * len(state.terms.intercept)
     worth = min(LEAST_GAIN + LEAST_ROWS / n_rows, 0.01)
+    if state.objective.settings.may_have_detail and not state.objective.settings.r:
+        worth = max(worth, LEAST_GAIN_BESIDE_DETAIL)
     # The score is itself unsure, the more so the nearer the fit is to interpolation.
     return worth + min(dof / n, 1) ** 2 * sqrt(2 / max(n - dof, 1))
 

@@ -1,67 +1,64 @@
 """The whole fit: from a source of rows to a fitted record."""
 
-from math import inf
-
 from ..._model.fitted import Fitted
-from ..columns.candidates import plain_encoding
-from ..columns.scaling import with_margin
-from ..columns.working import check_room
-from ..finalize.record import ERROR_BLOCKS, finalize
+from ..finalize.errors import with_held_out_errors, with_training_errors
+from ..finalize.record import record
 from ..losses import Loss
-from ..rows.deduplicate import deduplicate
-from ..rows.source import Source, first_blocks, later_samples, sample_sizes
+from ..rows.source import Source
 from ..solver.settings import Settings
+from .blend import blend
+from .detail import add_detail
+from .holdout import cross_validate
 from .outputs import narrowed, widened
+from .preparation import prepare
 from .resume import resume
-from .stagewise import enlarge, grow, settle
-from .transforms import Sample, search
-
-#: The first sample has at least so many rows, and so many for each encoded column.
-LEAST_ROWS, ROWS_PER_COLUMN = 1000, 20
+from .samples import Samples
+from .stagewise import enlarge, finish, grow
+from .transforms import search
 
 
 def fit(
     source: Source, loss: Loss, settings: Settings, start: Fitted | None = None
 ) -> tuple[Fitted, bool]:
     """Return the fit and whether it converged. A `start` lends its encoding and terms."""
-    mapper, Y = source.mapper, source.y.reshape(len(source.y), -1)
+    # 1. Copy the distinct rows, weigh their evidence, and deal them to folds.
+    table, plain, units, n_distinct = prepare(source, loss, settings)
+    samples = Samples(table, len(plain.source), settings)
 
-    # 1. Copy the distinct rows, in an order that makes any first part a fair sample.
-    blocks = deduplicate(source.X, Y, source.weights, mapper)
-    units = loss.units(blocks, settings.output_weights)
-    blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
-    first_raw = blocks[:ERROR_BLOCKS]
-
-    # 2. Encode the columns plainly, and plan samples that grow to all rows.
-    plain = plain_encoding(blocks, source.categories, mapper)
-    check_room(sum(len(b.weights) for b in blocks), len(plain.source), Y.shape[1])
-    least = max(LEAST_ROWS, ROWS_PER_COLUMN * len(plain.source))
-    # Only full backfitting can correct directions that a sample gave.
-    first, *later = sample_sizes(blocks, least if settings.turn else inf)
-
-    # 3. On the first sample, choose the columns' transforms and grow the terms.
-    sample = Sample(first_blocks(blocks, first), blocks, mapper)
+    # 2. On a first sample, choose the columns' transforms and grow the terms.
     if start is None:
-        searched = narrowed(loss, blocks[0], settings.r)
-        columns, path = search(plain, sample, searched, settings)
-        columns = columns._replace(encoding=with_margin(columns.encoding))
+        searched = narrowed(loss, table.blocks[0], settings.r)
+        columns, path = search(plain, samples.first, table, searched, settings)
     else:
         model = units.to_working(start.model)
-        columns, path = resume(start.encoding, model, sample, loss, settings)
-        path = grow(path)
-    del sample
-
-    # 4. Carry the terms over to each larger sample, and let them settle on the last.
-    for rows in later_samples(blocks, later, columns.apply, path[-1].objective.rows):
-        path = enlarge(path, rows)
-    path = widened(settle(path), loss)
-    if source.remote:
-        rows = source.remote(
-            lambda raw: columns.apply(raw._replace(Y=units.apply(raw.Y))),
-            path[-1].objective.rows,
+        columns, path = resume(
+            start.encoding, model, samples.first, table, loss, settings
         )
-        path = settle(enlarge(path, rows))
+        path = grow(path)
 
-    # 5. Freeze them as plain data, with their uncertainty, in the user's units.
-    fitted = finalize(columns, path, source, first_raw)
-    return units.restore(fitted), path[-1].progress < settings.eps_backfit
+    # 3. Carry them over to ever more rows. Let them settle, on the columns that they need.
+    for rows in samples.later(columns, path[-1].objective.rows):
+        path = enlarge(path, rows)
+    searched_state = path[-1]
+    path = widened(finish(path), loss)
+    if source.remote:
+        everything = source.remote(columns.preparing(units), path[-1].objective.rows)
+        path = finish(enlarge(path, everything))
+
+    # 4. Fit again without each fold, and shrink towards a linear model by that evidence.
+    trials = settings.holds_out and cross_validate(searched_state, samples.judged, loss)
+    if trials and settings.r is None:
+        path, trials = blend(path, trials)
+
+    # 5. Freeze the main terms as plain data, with their posterior.
+    state, sample = path[-1], samples.encoded_sample()
+    fitted = record(columns, path, source, sample, n_distinct)
+
+    # 6. Add a detail where it pays, and learn the errors on rows that were left out.
+    if trials:
+        fitted, eta = add_detail(fitted, state, samples.encoded, trials)
+        held = trials.held_of(samples.encoded)
+        fitted = with_held_out_errors(fitted, state, held, eta)
+    else:
+        fitted = with_training_errors(fitted, state, sample)
+    return units.restore(fitted), state.progress < settings.eps_backfit

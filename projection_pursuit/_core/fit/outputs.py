@@ -9,10 +9,10 @@ from ..._utils.arrays import Array
 from ..losses import Derivatives, Loss, SquaredError
 from ..rows.blocks import Block, Rows
 from ..solver.backfit import backfit
+from ..solver.settings import MAX_TERMS
 from ..solver.state import State
 from ..terms.layout import Layout
 from ..terms.terms import Terms
-from .criterion import MAX_TERMS
 from .stagewise import Path
 
 
@@ -34,10 +34,15 @@ class Leading(SquaredError):
 def narrowed(loss: Loss, sample: Block, r: int | None) -> Loss:
     """Return the loss to search under: on components, if the outputs are too many."""
     count = max(r or 0, MAX_TERMS)
-    if not loss.rotates or len(sample.Y) <= 2 * count:
+    if not loss.quadratic or len(sample.Y) <= 2 * count:
         return loss
     rooted = sample.Y * np.sqrt(sample.weights)
     return Leading(np.linalg.svd(rooted, full_matrices=False)[0][:, :count].T)
+
+
+def widen(eta: Array, loss: Loss) -> Array:
+    """Restate predictions under a loss that `narrowed` gave in all the outputs."""
+    return loss.components.T @ eta if isinstance(loss, Leading) else eta
 
 
 def widened(path: Path, loss: Loss) -> Path:
@@ -47,7 +52,7 @@ def widened(path: Path, loss: Loss) -> Path:
         return path
     components = leading.components
 
-    def widen(state: State) -> State:
+    def restate(state: State) -> State:
         terms, old, n_outputs = state.terms, state.terms.layout, components.shape[1]
 
         def with_loadings(array: Array, loadings: Array) -> Array:
@@ -67,7 +72,7 @@ def widened(path: Path, loss: Loss) -> Path:
             prior=state.prior._replace(precision=precision, dof=dof),
         )
 
-    *earlier, state = map(widen, path)
+    *earlier, state = map(restate, path)
     state = state.measured()
     if state.n_terms:  # One sweep gives each output what the components left out.
         swept = backfit(state._replace(history=()), 1)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._model.fitted import Fitted
 from ..._utils.arrays import Array
+from ..columns.plain import Table
 from ..losses import Loss
 from ..rows.blocks import Rows, join, split
 from ..rows.source import Source
@@ -16,7 +17,6 @@ from ..solver.settings import Settings
 from ..solver.state import State
 from ..terms.terms import Terms
 from .resume import resume
-from .transforms import Sample
 
 MAX_SWEEPS = 6
 #: Refits shrink directions by this share of what the fit did. Shrinkage helps to predict,
@@ -34,10 +34,10 @@ def refitter(
     blocks = split(source.X, Y, order, weights[order] / weights[order].mean())
     units = loss.units(blocks, settings.output_weights)
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
-    model, sample = units.to_working(fitted.model), Sample(blocks, blocks, map)
+    model, table = units.to_working(fitted.model), Table(blocks, source.categories)
     # The lower levels hold directions still, which would pass for certainty.
     settings = replace(settings, opt_level="high")
-    columns, (*_, state) = resume(fitted.encoding, model, sample, loss, settings)
+    columns, (*_, state) = resume(fitted.encoding, model, blocks, table, loss, settings)
     rows = state.objective.rows
     ends = np.cumsum([len(block.weights) for block in blocks])[:-1]
 

@@ -1,5 +1,6 @@
 """From a finished model back to a path that the solver can go on with."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,32 +8,37 @@ import numpy as np
 from ..._model.encoding import Encoding
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
+from ..columns.plain import Table
 from ..columns.working import Columns, working_columns
 from ..losses import Loss
+from ..rows.blocks import Block
 from ..solver.backfit import backfit
 from ..solver.objective import Objective
 from ..solver.settings import Settings
 from ..solver.state import State
 from .stagewise import Path
-from .transforms import Sample
 
 
 def resume(
-    encoding: Encoding, model: Model, sample: Sample, loss: Loss, settings: Settings
+    encoding: Encoding,
+    model: Model,
+    sample: Sequence[Block],
+    table: Table,
+    loss: Loss,
+    settings: Settings,
 ) -> tuple[Columns, Path]:
     """Turn the terms of `model` that are not flat into working ones, and relearn priors."""
-    n_rows = sum(len(block.weights) for block in sample.table)
-    columns = working_columns(encoding, sample.blocks, n_rows)
-    rows = columns.rows(sample.blocks, sample.mapper)
+    columns = working_columns(encoding, sample, table)
+    rows = columns.rows(sample, table.mapper)
     state = State.constant(Objective(rows, loss, settings))
     path = [state._replace(terms=state.terms.moved(model.intercept))]
 
     def curve(j: int, deviation: float, size: float, z: Array) -> Array:
-        return size * model.curves(np.tile(z * deviation, (len(model.grids), 1)))[0][j]
+        return size * model.along(np.tile(z * deviation, (len(model.grids), 1)))[j]
 
     for j in np.flatnonzero(model.loadings.any(axis=1)).tolist():
         smoother = settings.smoother
-        while smoother.n_segments < model.pieces.shape[1] and (
+        while smoother.n_segments < np.diff(model.offsets)[j] and (
             finer := smoother.finer()
         ):
             smoother = finer

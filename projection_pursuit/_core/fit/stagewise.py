@@ -1,4 +1,4 @@
-"""From a path to a longer or better one. A path holds the state at 0, 1, ... terms."""
+"""From a path to a longer or better one. A path holds fitted states of rising size."""
 
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +15,8 @@ from ..solver.objective import Objective
 from ..solver.state import State
 from ..terms.layout import Layout
 from . import criterion
-from .criterion import MAX_TERMS, attempt
+from .criterion import attempt
+from .sparsity import sparsified
 
 Path = list[State]
 
@@ -29,16 +30,16 @@ def begin(objective: Objective) -> Path:
     """Return the model without terms, and for many classes their first terms."""
     state, settings = State.constant(objective).measured().adapted(), objective.settings
     if _least_terms(state) > 1 and settings.turn:
-        seeds = list(islice(discriminant_terms(state), settings.r or MAX_TERMS))
+        seeds = list(islice(discriminant_terms(state), settings.most_terms))
         if len(seeds) > 1:
-            return [state, *seeds[:-1], backfit(seeds[-1].measured(), SCOUTING_STEPS)]
+            return [state, backfit(seeds[-1].measured(), SCOUTING_STEPS)]
     return [state]
 
 
 def grow(path: Path, limit: float = inf) -> Path:
     """Add terms until two searches in a row have failed to meet the criterion."""
     state, failures = path[-1], 0
-    limit = min(limit, state.objective.settings.r or MAX_TERMS)
+    limit = min(limit, state.objective.settings.most_terms)
     while failures < 2 and state.n_terms < limit and state.score() > 100 * EXACT:
         larger = new_term(state, thorough=failures > 0 or not state.n_terms)
         if larger is None:
@@ -61,11 +62,14 @@ def refine_knots(state: State) -> State:
         state = state._replace(objective=objective._replace(settings=settings))
     while state.score() < state.refine_below:
         old = state.terms.layout
-        finer = max(old.smoothers, key=lambda smoother: smoother.size).finer()
         used = state.prior.dof[:, : old.size].sum(axis=1)
-        if not finer or used.max() < SATURATED * old.size:
+        smoothers = tuple(
+            (dof >= SATURATED * smoother.size and smoother.finer()) or smoother
+            for smoother, dof in zip(old.smoothers, used, strict=True)
+        )
+        if smoothers == old.smoothers:
             break
-        layout = Layout([finer] * state.n_terms, old.columns, old.n_outputs)
+        layout = Layout(smoothers, old.columns, old.n_outputs)
         refined = attempt(state, criterion.goal_for_knots(state), layout=layout)
         state = refined or state._replace(refine_below=state.score() / 2)
     return state._replace(objective=objective)
@@ -80,7 +84,7 @@ def prune(path: Path) -> Path:
         smaller = state.take(kept).measured()
         if not (pruned := attempt(smaller, criterion.goal_for_removal(state, smaller))):
             break
-        path = [*path[:-2], pruned]
+        path = [*(s for s in path if s.n_terms < pruned.n_terms), pruned]
     return path
 
 
@@ -105,6 +109,11 @@ def enlarge(path: Path, rows: Rows) -> Path:
 def settle(path: Path) -> Path:
     """Backfit the last state of the path until it has converged."""
     return [*path[:-1], converge(path[-1])]
+
+
+def finish(path: Path) -> Path:
+    """Settle the last state of the path, and drop the columns that it does not need."""
+    return [*path[:-1], sparsified(converge(path[-1]))]
 
 
 def _least_terms(state: State) -> int:

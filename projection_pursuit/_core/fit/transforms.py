@@ -7,14 +7,13 @@ has grown on the best, single columns may take another warp.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..._model.encoding import Encoding
-from ..._utils.arrays import Mapper
 from ..columns.candidates import candidate_encodings
-from ..columns.scaling import standardised
+from ..columns.plain import Table
+from ..columns.scaling import standardised, with_reach
 from ..columns.warps import other_warps
 from ..columns.working import Columns, working_columns
 from ..losses import Loss
@@ -33,29 +32,21 @@ ROUNDS = 2
 MAX_CELLS = 2e7
 
 
-class Sample(NamedTuple):
-    """The raw blocks that the search runs on, and all those that they were taken from."""
-
-    blocks: Sequence[Block]
-    table: Sequence[Block]
-    mapper: Mapper
-
-
 def search(
-    plain: Encoding, sample: Sample, loss: Loss, settings: Settings
+    plain: Encoding,
+    sample: Sequence[Block],
+    table: Table,
+    loss: Loss,
+    settings: Settings,
 ) -> tuple[Columns, Path]:
-    """Choose the columns' transforms, and grow a path on them."""
-    encodings = list(candidate_encodings(plain, sample.table, sample.mapper))
-    n_rows = sum(len(block.weights) for block in sample.table)
-    choices = [working_columns(e, sample.blocks, n_rows) for e in encodings]
-    paths = [
-        grow(
-            begin(Objective(c.rows(sample.blocks, sample.mapper), loss, settings)),
-            FIRST_TERMS,
-        )
-        for c in choices
+    """Choose the columns' transforms on a raw `sample` of the table, and grow a path."""
+    candidates = list(candidate_encodings(plain, table))
+    choices = [working_columns(c.encoding, sample, table) for c in candidates]
+    objectives = [
+        Objective(c.rows(sample, table.mapper), loss, settings) for c in choices
     ]
-    best = best_encoding(encodings, [path[-1] for path in paths]) if paths[1:] else 0
+    paths = [grow(begin(objective), FIRST_TERMS) for objective in objectives]
+    best = best_encoding(candidates, [path[-1] for path in paths]) if paths[1:] else 0
     columns, path = choices[best], paths[best]
     if path[-1].n_terms > FIRST_TERMS:
         path = settle(path)  # Or the next term would get credit for settling these.
@@ -63,23 +54,23 @@ def search(
         path = grow(path)
     if settings.turn and path[-1].n_terms != settings.r:
         path = prune(path)
-    if settings.turn and settings.smoothing is None:
-        return _with_picked_warps(columns, path, sample)
-    return columns, path
+    if settings.turn:
+        columns, path = _with_picked_warps(columns, path, sample, table)
+    return columns._replace(encoding=with_reach(columns.encoding)), path
 
 
 def _with_picked_warps(
-    columns: Columns, path: Path, sample: Sample
+    columns: Columns, path: Path, sample: Sequence[Block], table: Table
 ) -> tuple[Columns, Path]:
     """Change warps where that improves a model of one output."""
-    state, (encoding, subspace) = path[-1], columns
+    state, (encoding, subspace, _) = path[-1], columns
     if (
         len(state.terms.intercept) > 1
         or not state.n_terms
         or len(subspace.combinations)
     ):
         return columns, path
-    raw = join(sample.blocks)
+    raw = join(sample)
     skewed, origins, widths = other_warps(encoding, raw)
     if not 0 < origins.size * len(raw.weights) <= MAX_CELLS:
         return columns, path
@@ -96,8 +87,8 @@ def _with_picked_warps(
         origin[skewed[changed]] = origins[chosen[changed], changed]
         width[skewed[changed]] = widths[chosen[changed], changed]
         trial = replace(encoding, origin=origin, width=width)
-        trial = standardised(trial, sample.table, sample.mapper)
-        rows = Columns(trial, subspace).rows(sample.blocks, sample.mapper)
+        trial = standardised(trial, table.blocks, table.mapper)
+        rows = columns._replace(encoding=trial).rows(sample, table.mapper)
         proposal = state._replace(objective=state.objective._replace(rows=rows))
         price = PICKED_WARP_PRICE * len(changed)
         if not (better := attempt(proposal, state.score(), price=price)):
@@ -109,7 +100,7 @@ def _with_picked_warps(
     first, *earlier = (
         s._replace(objective=s.objective._replace(rows=rows)) for s in path[:-1]
     )
-    return Columns(encoding, subspace), [
+    return columns._replace(encoding=encoding), [
         first,
         *(backfit(s, 1) for s in earlier),
         state,

@@ -58,8 +58,8 @@ class Loss:
     link = "identity"
     #: Whether the outputs are logits, which have no noise of their own to estimate.
     of_classes = False
-    #: Whether principal components of the outputs have the same loss as the outputs.
-    rotates = False
+    #: Whether the loss is a sum of squares, which one Newton step minimises.
+    quadratic = False
     #: Pseudo-observations and their variances, for a curve's slope and for its bends.
     curve_prior = (1.5, 1.0, 2.5, 0.6)
     #: The curvature that `derivatives` gives, over the true one, on normal noise.
@@ -70,6 +70,10 @@ class Loss:
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
         raise NotImplementedError
+
+    def safe_curvature(self, at: Derivatives) -> Array:
+        """Return a curvature for each output on which a step at a few rows is safe."""
+        return at.curvature
 
     def check(self, target: Array) -> None:
         """Raise ValueError for a target outside the loss's range."""
@@ -117,7 +121,7 @@ class Loss:
 class SquaredError(Loss):
     """Least squares."""
 
-    has_intervals = rotates = True
+    has_intervals = quadratic = True
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""

@@ -40,6 +40,11 @@ class Softmax(Loss):
         deviance = 2 * float(weights @ (np.log(total) - true_logits))
         return Derivatives(deviance, residual, curvature, p)
 
+    def safe_curvature(self, at: Derivatives) -> Array:
+        """Add some for rows that are surely wrong, which pull hard but hardly bend."""
+        own = at.curvature if at.coupling is None else at.curvature - at.coupling**2
+        return np.maximum(own, 0) + 0.2 * np.abs(at.residual)
+
     def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
         """Leave the class numbers as they are."""
         return TargetUnits(np.zeros(1), np.ones(1), np.zeros(1), np.ones(1))

@@ -69,6 +69,10 @@ class ScaledLoss(Loss):
             noise=self.inefficiency * squares / curvature + EXACT,
         )
 
+    def safe_curvature(self, at: Derivatives) -> Array:
+        """Add the mean, for rows that pull hard where the loss hardly bends."""
+        return at.curvature + at.curvature.mean(axis=1, keepdims=True) / 2
+
     def misfit(self, deviance: float, n: float) -> float:
         """Follow the deviance's changes, from the level of the noise, but never to 0."""
         change = log((max(deviance, 0) / n + EXACT) / self.reference)

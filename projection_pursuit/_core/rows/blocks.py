@@ -25,11 +25,12 @@ Sums = tuple[Any, ...]
 
 
 class Block(NamedTuple):
-    """A run of rows: X (columns, rows), Y (outputs, rows) and weights (rows,)."""
+    """A run of rows. Each belongs to a fold, whose rows are held out together."""
 
-    X: Array
-    Y: Array
+    X: Array  # (columns, rows)
+    Y: Array  # (outputs, rows)
     weights: Array
+    folds: Array
 
     def take(self, rows: Array | slice) -> "Block":
         """Copy the rows that a slice, a mask or their numbers choose."""
@@ -42,9 +43,15 @@ def by_column(table: Array, dtype: Any = np.float64) -> Array:
 
 
 def split(
-    X: Array, Y: Array, rows: Array, weights: Array, mapper: Mapper = map
+    X: Array,
+    Y: Array,
+    rows: Array,
+    weights: Array,
+    folds: Array | None = None,
+    mapper: Mapper = map,
 ) -> list[Block]:
     """Copy the numbered `rows` of X and Y into blocks, which hold views of `weights`."""
+    labels = np.zeros(len(rows), np.uint8) if folds is None else folds
     small = min(SMALL_BLOCKS * BLOCK_ROWS, len(rows))
     starts = [*range(0, small, BLOCK_ROWS), *range(small, len(rows), LARGE_BLOCK_ROWS)]
 
@@ -52,7 +59,10 @@ def split(
         part = slice(*ends)
         dtype = np.float64 if ends[0] < small else X.dtype
         return Block(
-            by_column(X[rows[part]], dtype), by_column(Y[rows[part]]), weights[part]
+            by_column(X[rows[part]], dtype),
+            by_column(Y[rows[part]]),
+            weights[part],
+            labels[part],
         )
 
     return list(mapper(copy, pairwise([*starts, len(rows)])))
@@ -97,6 +107,11 @@ class Rows:
         """Return other blocks of the same columns."""
         return Rows(blocks, self.pools, self.mapper)
 
+    def without(self, fold: int) -> "Rows":
+        """Return the rows of the other folds."""
+        parts = (block.take(block.folds != fold) for block in self.blocks)
+        return self.holding([part for part in parts if len(part.weights)])
+
     def reduce(
         self,
         measure: Callable[[Block], Sums],
@@ -128,11 +143,11 @@ class Rows:
         mean, square = (total / self.n for total in self.reduce(measure))
         return square - np.outer(mean, mean)
 
-    def ranges(self, directions: Array) -> tuple[Array, Array]:
+    def ranges(self, directions: Array | None) -> tuple[Array, Array]:
         """Return the least and greatest projection on each of `directions`."""
 
         def measure(block: Block) -> Sums:
-            Z = directions @ block.X
+            Z = block.X if directions is None else directions @ block.X
             return Z.min(axis=1), Z.max(axis=1)
 
         def widen(a: Sums, b: Sums) -> Sums:
@@ -140,6 +155,11 @@ class Rows:
 
         low, high = self.reduce(measure, widen)
         return low, high
+
+    @cached_property
+    def extremes(self) -> tuple[Array, Array]:
+        """The least and greatest value of each column."""
+        return self.ranges(None)
 
     @cached_property
     def spectrum(self) -> tuple[Array, Array]:

@@ -1,10 +1,13 @@
 """From rows in any order to the distinct ones, in an order that their content sets."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from ..._utils.arrays import Array, Mapper
 from ..._utils.jit import kernel
-from .blocks import Block, by_column, split
+from .blocks import by_column
 
 #: Cells are rounded to this many steps over their column's range before they are
 #: hashed. It is not a round number, so that round data does not sit on the edges.
@@ -12,52 +15,34 @@ STEPS = 65521.318309
 HASH_CELLS = 100_000
 
 
-def deduplicate(
-    X: Array, Y: Array, weights: Array, mapper: Mapper = map
-) -> list[Block]:
-    """Copy the distinct rows of positive weight into blocks, in a scrambled order.
+class Distinct(NamedTuple):
+    """The distinct rows of positive weight."""
+
+    rows: Array  # their numbers
+    weights: Array  # summed over their copies
+    keys: Array  # equal for equal X, in the order of the table
+
+
+def distinct_rows(
+    X: Array, others: Sequence[Array], weights: Array, mapper: Mapper = map
+) -> Distinct:
+    """Merge rows that are equal in X and in the `others` (rows, columns), and order them.
 
     The order depends on the rows' content and not on its units, and any first part of it
-    is a fair sample. The weights come to sum to the number of independent rows.
+    is a fair sample.
     """
-    total = max(float(weights.sum()), int(np.count_nonzero(weights)))
-    rows, weights = _distinct_rows(X, Y, weights, mapper)
-    weights /= weights.sum()
-    blocks = split(X, Y, rows, weights, mapper)
-    weights *= _independent_rows(blocks[0], len(rows), total)  # The blocks hold views.
-    return blocks
-
-
-def _distinct_rows(
-    X: Array, Y: Array, weights: Array, mapper: Mapper
-) -> tuple[Array, Array]:
-    """Return the numbers of the distinct rows, in order, and their summed weights."""
     kept = weights > 0
     coarse, exact = np.zeros((2, len(X)), dtype=np.uint64)
-    for table in X, Y:
+    _hash_rows(X, kept, coarse, exact, mapper)
+    keys = exact.copy()
+    for table in others:
         _hash_rows(table, kept, coarse, exact, mapper)
     coarse ^= (coarse ^ exact) & np.uint64(2**24 - 1)  # Exact bits settle ties.
     rows = np.argsort(coarse)
     rows = rows[kept[rows]]
     firsts = np.flatnonzero(np.append(True, np.diff(exact[rows]) != 0))
-    return rows[firsts].astype(np.min_scalar_type(len(X))), np.add.reduceat(
-        weights[rows], firsts
-    )
-
-
-def _independent_rows(sample: Block, distinct: int, total: float) -> float:
-    """Count repeats as evidence only as far as chance could have made them.
-
-    Answers on a few scales do repeat. Measurements do not, so their repeats and large
-    weights are copies, which would otherwise pass for certainty and stop all shrinkage.
-    """
-    shares, expected_repeats = sample.weights / sample.weights.sum(), total
-    for column in (*sample.Y, *sample.X):
-        if total == distinct or expected_repeats < 1e-3:
-            return distinct
-        levels = np.unique(column, return_inverse=True)[1]
-        expected_repeats *= np.sum(np.bincount(levels, shares) ** 2)
-    return min(total, distinct * (1 + 4 * expected_repeats))
+    numbers = rows[firsts].astype(np.min_scalar_type(len(X)))
+    return Distinct(numbers, np.add.reduceat(weights[rows], firsts), keys)
 
 
 def _hash_rows(

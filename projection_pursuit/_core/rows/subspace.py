@@ -17,6 +17,12 @@ class Subspace(NamedTuple):
     combinations: Array
     pools: Array
 
+    @classmethod
+    def whole(cls, n_columns: int) -> "Subspace":
+        """Return the subspace of all columns, as they are."""
+        columns = np.arange(n_columns)
+        return cls(columns, np.ones(n_columns), np.empty((0, n_columns)), columns)
+
     def restrict(self, X: Array) -> Array:
         """Rewrite encoded X (columns, rows) in the subspace."""
         if len(self.columns) == len(X) and (self.sizes == 1).all():

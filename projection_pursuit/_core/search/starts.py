@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.curves import locate
 from ..._utils.arrays import Array
-from ..._utils.jit import kernel
 from ..losses import Derivatives
 from ..rows.blocks import Block, Sums
 from ..solver.state import State
+from .bins import binned_residuals, leading_loadings
+from .sharp import sharp_starts
 
 #: Candidates are screened by the residual's means in bins of the projection.
 N_BINS, BIN_REACH = 10, 2.5
 BIN_CENTRES = (2 * np.arange(N_BINS) + 1 - N_BINS) * BIN_REACH / N_BINS
 #: Ridges of the regression directions, from the plain gradient to nearly least squares.
 RIDGES = np.array([1.0, 0.03, 1e-4])
-N_RANDOM, N_THOROUGH = 24, 380
+N_PAIRS, N_RANDOM, N_THOROUGH = 3, 24, 380
 N_STARTS = 3
 #: Two starts are the same if their projections correlate more than this.
 SAME = 0.9
@@ -59,6 +59,7 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
         nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
         screened = _screen(state, np.vstack([leaders, nearby]))
 
+    yield from sharp_starts(state, RIVAL * screened.gain.max(initial=0))
     gain = np.where(
         screened.gain > RIVAL * screened.gain.max(initial=0), screened.gain, 0
     )
@@ -71,7 +72,7 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
         gain[np.abs(overlap) > SAME] = 0
 
 
-def _from_moments(state: State) -> tuple[Array, Array]:
+def _from_moments(state: State) -> tuple[Array, ...]:
     """Return the directions in which the residual has most slope and most curvature."""
     rows, n_outputs = state.objective.rows, len(state.terms.intercept)
     values, vectors = rows.spectrum
@@ -92,7 +93,15 @@ def _from_moments(state: State) -> tuple[Array, Array]:
     sloped = (slope.T @ vectors) / (values + RIDGES[:, None, None])
     curved = np.linalg.eigh(whiten.T @ hessian @ whiten)[1].T
     extremes = np.vstack([curved[:2], curved[-2:]])
-    return sloped.reshape(-1, len(values)) @ vectors.T, extremes @ whiten.T
+    # Among many columns, noise hides a product of two from the eigenvectors.
+    units = 1 / np.sqrt(rows.covariance.diagonal() + 0.05)
+    strongest = np.argsort(
+        -np.triu(np.abs(hessian) * units * units[:, None], 1), axis=None
+    )
+    first, second = np.divmod(strongest[:N_PAIRS], len(units))
+    first, second = np.diag(units)[first], np.diag(units)[second]
+    sloped = sloped.reshape(-1, len(values)) @ vectors.T
+    return sloped, extremes @ whiten.T, first + second, first - second
 
 
 def _screen(state: State, directions: Array) -> Screened:
@@ -101,28 +110,10 @@ def _screen(state: State, directions: Array) -> Screened:
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
-    def measure(block: Block, at: Derivatives) -> Sums:
-        residual, curvature = at.residual, at.curvature
-        pairs = np.zeros((n_outputs // 2 + 1, len(block.weights)), dtype=complex)
-        pairs.real[0] = curvature.sum(axis=0)
-        pairs.imag[: (n_outputs + 1) // 2], pairs.real[1:] = (
-            residual[::2],
-            residual[1::2],
-        )
-        sums = np.zeros((len(directions), len(pairs), N_BINS), dtype=complex)
-        for part in range(0, len(directions), 64):
-            few = slice(part, part + 64)  # So that their projections stay in the cache.
-            _sum_by_bin(directions[few] @ block.X, BIN_REACH, pairs, sums[few])
-        return (sums,)
-
-    n_outputs = len(state.terms.intercept)
-    sums = (
-        state.objective.reduce(state.terms, measure)[0]
-        .swapaxes(1, 2)
-        .copy()
-        .view(float)
+    scaled = directions / BIN_REACH
+    residual, curvature = binned_residuals(
+        state, lambda X, few: scaled[few] @ X, len(directions), N_BINS
     )
-    residual, curvature = sums[..., 1 : 1 + n_outputs], sums[..., :1] / n_outputs
     curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return Screened(directions, residual, curvature, gain)
@@ -131,33 +122,9 @@ def _screen(state: State, directions: Array) -> Screened:
 def _append(state: State, start: Screened) -> State:
     """Add a term whose curve follows the bins of one screened candidate."""
     direction, residual, curvature, gain = start
-    loadings = np.ones(1)
-    if residual.shape[1] > 1:
-        loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
+    loadings = leading_loadings(residual, curvature)
     steps = residual @ loadings / curvature[:, 0]
     variance = gain / curvature.sum()
     return state.appended(
-        direction,
-        loadings,
-        lambda z: np.interp(z, BIN_CENTRES, steps),
-        variance,
-        max(state.terms.layout.smoothers, key=lambda s: s.size, default=None),
+        direction, loadings, lambda z: np.interp(z, BIN_CENTRES, steps), variance
     )
-
-
-@kernel
-def _sum_by_bin(Z: Array, reach: float, pairs: Array, out: Array) -> None:
-    """Add `pairs` (k, rows) into out (candidates, k, bins), binned on each row of Z.
-
-    They are complex, so that one instruction adds two numbers.
-    """
-    n_bins, bins = out.shape[2], np.empty(Z.shape[1], np.uint32)
-    density = n_bins / (2 * reach)
-    for j in range(len(Z)):
-        z = Z[j]
-        for i in range(len(z)):
-            bins[i] = locate((z[i] + reach) * density, n_bins)[0]
-        for k in range(len(pairs)):
-            sums, numbers = out[j, k], pairs[k]
-            for i in range(len(z)):
-                sums[bins[i]] += numbers[i]

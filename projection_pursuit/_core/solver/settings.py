@@ -9,6 +9,9 @@ from ..._model.fitted import Sweep
 from ..._utils.arrays import Array
 from ..terms.smoothers import Smoother
 
+#: The most terms that r="auto" takes.
+MAX_TERMS = 24
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -23,6 +26,8 @@ class Settings:
     backfit_maxiter: int
     eps_backfit: float
     rng: np.random.RandomState
+    detail: bool | None = None
+    most_terms: int = MAX_TERMS
     output_weights: Array | None = None  # None for inverse variances
     report: Callable[[Sweep], None] = lambda sweep: None
 
@@ -30,6 +35,16 @@ class Settings:
     def literal(self) -> bool:
         """Whether both size and shrinkage are given, so that only training loss counts."""
         return self.smoothing == 0 and self.r is not None
+
+    @property
+    def may_have_detail(self) -> bool:
+        """Whether a detail is to be fitted, or tried."""
+        return self.r is None if self.detail is None else self.detail
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether anything is left for held-out rows to decide."""
+        return self.r is None or self.may_have_detail
 
     @property
     def turn(self) -> bool:

@@ -31,7 +31,9 @@ class Layout:
     ) -> None:
         self.smoothers, self.columns = tuple(smoothers), columns
         self.n_outputs = n_outputs
-        self.offsets, self.basis, coefficients = _stacked(self.smoothers)
+        self.offsets, self.basis, self.roughness, coefficients = _stacked(
+            self.smoothers
+        )
         self.size, self.powers = self.basis.shape[2], tuple(range(self.basis.shape[1]))
         self.first_weight = self.size + n_outputs
         loadings = np.full((len(columns), n_outputs), n_outputs > 1)  # A lone one is 1.
@@ -55,7 +57,7 @@ class Layout:
     def batches(self, n_params: int) -> list[slice]:
         """Split the terms evenly into runs of about `n_params` parameters at most."""
         n_terms = len(self.columns)
-        count = -(-n_terms // max(1, n_params // self.free.shape[1]))
+        count = -(-n_terms // max(1, n_params * n_terms // int(self.free.sum())))
         ends = (b * n_terms // count for b in range(count + 1))
         return list(starmap(slice, pairwise(ends)))
 
@@ -68,12 +70,17 @@ class Layout:
 
 
 @lru_cache(64)
-def _stacked(smoothers: tuple[Smoother, ...]) -> tuple[Array, Array, Array]:
-    """Return the pieces' offsets, the padded basis, and the mask of coefficients."""
+def _stacked(smoothers: tuple[Smoother, ...]) -> tuple[Array, ...]:
+    """Return the offsets, the padded basis and roughness, and what is no padding."""
     offsets = np.cumsum([0, *(s.n_segments for s in smoothers)], dtype=np.int64)
     sizes = np.array([s.size for s in smoothers], dtype=int)
     order = smoothers[0].degree + 1 if smoothers else 4
     basis = np.zeros((offsets[-1], order, sizes.max(initial=1)))
-    for s, first, last in zip(smoothers, offsets, offsets[1:], strict=False):
-        basis[first:last, :, : s.size] = s.pieces.transpose(1, 2, 0)
-    return offsets, basis, np.arange(basis.shape[2]) < sizes[:, None]
+    roughness = np.zeros((len(sizes), basis.shape[2]))
+    for j, smoother in enumerate(smoothers):
+        own = basis[offsets[j] : offsets[j + 1], :, : smoother.size]
+        own[:], roughness[j, : smoother.size] = (
+            smoother.pieces.transpose(1, 2, 0),
+            smoother.roughness,
+        )
+    return offsets, basis, roughness, np.arange(basis.shape[2]) < sizes[:, None]

@@ -13,7 +13,7 @@ import numpy as np
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from .layout import Layout
-from .smoothers import roughness
+from .smoothers import LEAST_SEGMENTS
 from .terms import Terms
 
 #: The precision that stands for "no shrinkage" yet keeps the equations solvable.
@@ -42,11 +42,13 @@ class Prior(NamedTuple):
     def relaid(self, old: Layout, new: Layout, kept: Array | slice) -> "Prior":
         """Restate the prior of the `kept` terms, which are the first of a `new` layout."""
         precision = old.pad(self.precision[kept], new.size)
-        if new.size > old.size:
-            rise = precision[:, old.size - 1] - precision[:, 0]
-            slope = rise / max(old.size - 1, 1) ** 3
-            rougher = slope[:, None] * roughness(new.size)[old.size :]
-            precision[:, old.size : new.size] = precision[:, :1] + rougher
+        flatness = precision[:, :1]
+        smoothness = (
+            precision[:, 1:2] - flatness if min(old.size, new.size) > 1 else 0.0
+        )
+        precision[:, : new.size] = (
+            flatness + smoothness * new.roughness[: len(precision)]
+        )
         dof = old.pad(self.dof[kept], new.size) * new.free[: len(precision)]
         return Prior(precision, dof, self.relevance)
 
@@ -58,7 +60,12 @@ class Prior(NamedTuple):
         layout, own = terms.layout, np.full(terms.params.shape[1], UNSHRUNK)
         if variance is not None:
             spread = np.mean(terms.directions[-1] ** 2 / self.relevance)
-            own[: layout.size] = (1 + roughness(layout.size)) / (100 * variance + 1e-20)
+            shape = 1 + layout.roughness[-1]
+            if (
+                layout.smoothers[-1].n_segments > LEAST_SEGMENTS
+            ):  # It is meant to be sharp.
+                variance = max(variance, np.mean(shape * terms.curves[-1] ** 2) / 100)
+            own[: layout.size] = shape / (100 * variance + 1e-20)
             own[layout.size : layout.first_weight] = 1.0
             own[layout.first_weight :] = 1 / (spread * self.relevance)
         precision, dof, _ = self.relaid(old, layout, slice(None))
@@ -89,7 +96,7 @@ class Prior(NamedTuple):
         _learn_curves(
             terms.params[active],
             self.dof[active],
-            roughness(layout.size),
+            layout.roughness[active],
             layout.n_outputs,
             smoothness,
             default,
@@ -158,7 +165,7 @@ def _learn_curves(
     precision: Array,
 ) -> None:
     """Learn each curve's precision, as `flatness + smoothness * roughness`."""
-    size = len(roughness)
+    size = roughness.shape[1]
     for j in range(len(params)):
         slope_count, slope_sum = prior[0], prior[0] * prior[1]
         bend_count, bend_sum = prior[2], prior[2] * prior[3]
@@ -167,14 +174,14 @@ def _learn_curves(
             slope_count += share * dof[j, q]
             bend_count += (1 - share) * dof[j, q]
             slope_sum += params[j, q] ** 2
-            bend_sum += roughness[q] * params[j, q] ** 2
+            bend_sum += roughness[j, q] * params[j, q] ** 2
         # An uncertain direction blurs the projection, which calls for a flatter curve.
         for k in range(size, params.shape[1]):
             slope_count += dof[j, k]
         smoothness = fixed_smoothness if fixed_smoothness > 0 else bend_count / bend_sum
         penalty = 0.0
         for q in range(size):
-            precision[j, q] = slope_count / slope_sum + smoothness * roughness[q]
+            precision[j, q] = slope_count / slope_sum + smoothness * roughness[j, q]
             penalty += precision[j, q] * params[j, q] ** 2
         # Longer loadings act as a larger curve, so they pay the curve's penalty.
         for k in range(size, size + n_outputs):

@@ -1,11 +1,11 @@
-"""The families of curves: penalised splines and polynomials.
+"""The families of curves: penalised splines, with or without steps, and polynomials.
 
-Each is a basis on [0, 1], without the constant, ordered from the straight line to the
-roughest shape. The slopes of the basis functions are orthonormal and their roughness is
-uncorrelated, so every penalty on a curve is diagonal.
+Each is a basis on [0, 1], without the constant, that begins with the straight line. The
+slopes of the smooth basis functions are orthonormal and their roughness is uncorrelated,
+so every penalty on a curve is diagonal.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from math import comb, factorial
 
 import numpy as np
@@ -16,12 +16,7 @@ from ..._utils.arrays import Array
 
 #: Beyond these degrees the bases lose too many digits.
 MAX_DEGREE = {"spline": 5, "polyfit": 12}
-
-
-@cache
-def roughness(size: int) -> Array:
-    """Return the penalty on each basis function: the cube of its number of bends."""
-    return np.arange(size) ** 3.0
+LEAST_SEGMENTS, MOST_SEGMENTS = 10, 160
 
 
 class Smoother:
@@ -29,80 +24,123 @@ class Smoother:
 
     Attributes
     ----------
-    local_basis : (order, order)
-        Powers of each function that is not zero on a segment.
-    from_local : (size, n_segments + order - 1)
-        The basis functions as sums of local ones.
     pieces : (size, n_segments, order)
         The basis functions as polynomial pieces.
-    mirrored : (size, n_segments, order)
-        The same functions, read from right to left.
+    roughness : (size,)
+        The penalty on each: the cube of its number of bends.
     nodes, from_nodes : (n_nodes,), (n_nodes, 1 + size)
         Positions, and the map from values there to a constant and coefficients.
     """
 
     #: How far the grid may go from the mean, in standard deviations of the projection.
     reach = np.inf
+    #: Whether the grid must stay where it is, because the basis marks places on it.
+    anchored = False
 
-    def __init__(self, local_basis: Array, n_segments: int) -> None:
-        order = len(local_basis)
-        self.local_basis = local_basis
+    def __init__(self, pieces: Array, roughness: Array | None = None) -> None:
+        self.pieces, (self.size, self.n_segments, order) = pieces, pieces.shape
         self.degree = order - 1
-        self.n_segments = n_segments
-        self.size = n_segments + order - 2
-
-        local = np.zeros((self.size + 1, n_segments, order))
-        for segment in range(n_segments):
-            local[segment : segment + order, segment] = local_basis
-        offsets, weights = np.polynomial.legendre.leggauss(order + 1)
-        offsets = (offsets + 1) / 2
-        weights = np.tile(weights / (2 * n_segments), n_segments)
-        self.nodes = (np.arange(n_segments)[:, None] + offsets).ravel() / n_segments
-
-        def at_nodes(pieces: Array) -> Array:
-            powers = offsets ** np.arange(pieces.shape[2])[:, None]
-            return (pieces @ powers).reshape(len(pieces), -1)
-
-        # The first local function is left out, since the intercept supplies a constant.
-        slopes = at_nodes(local[1:, :, 1:] * np.arange(1, order) * n_segments)
-        bends = np.diff(slopes) / np.sqrt(np.diff(self.nodes))
-        _, vectors = eigh(bends @ bends.T, (slopes * weights) @ slopes.T)
-        self.from_local = np.column_stack([np.zeros(self.size), vectors.T])
-        self.pieces = np.einsum("qa,aso->qso", self.from_local, local)
-        reverse = [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
-        self.mirrored = self.pieces[:, ::-1] @ np.array(reverse)
-        design = np.vstack([np.ones(len(self.nodes)), at_nodes(self.pieces)])
-        root = np.sqrt(weights)
+        self.roughness = np.arange(self.size) ** 3.0 if roughness is None else roughness
+        self.nodes, weights, values = _at_nodes(pieces, order)
+        design, root = np.vstack([np.ones(len(weights)), values]), np.sqrt(weights)
         self.from_nodes = np.linalg.pinv(design * root) * root[:, None]
+
+    def mirrored(self) -> Array:
+        """Return the `pieces` read from right to left."""
+        return self.pieces[:, ::-1] @ _reversal(self.degree + 1)
 
     def finer(self) -> "Smoother | None":
         """Return the same family at a higher resolution, if it has one."""
         return None
 
 
+@cache
+def _reversal(order: int) -> Array:
+    return np.array(
+        [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
+    )
+
+
+@cache
+def _quadrature(order: int) -> tuple[Array, Array]:
+    places, weights = np.polynomial.legendre.leggauss(order + 1)
+    return (places + 1) / 2, weights / 2
+
+
+def _at_nodes(pieces: Array, order: int) -> tuple[Array, Array, Array]:
+    """Return the nodes and weights of a quadrature, and the functions' values there."""
+    (places, weights), n_segments = _quadrature(order), pieces.shape[1]
+    nodes = (np.arange(n_segments)[:, None] + places).ravel() / n_segments
+    values = pieces @ places ** np.arange(pieces.shape[2])[:, None]
+    return (
+        nodes,
+        np.tile(weights / n_segments, n_segments),
+        values.reshape(len(pieces), -1),
+    )
+
+
+def _local_pieces(local_basis: Array, n_segments: int) -> Array:
+    """Return the pieces of all functions, given those that are not zero on a segment."""
+    order = len(local_basis)
+    local = np.zeros((n_segments + order - 1, n_segments, order))
+    for segment in range(n_segments):
+        local[segment : segment + order, segment] = local_basis
+    return local
+
+
+def _by_roughness(local: Array) -> Array:
+    """Rotate functions to orthonormal slopes, smoothest first (Demmler and Reinsch)."""
+    _, n_segments, order = local.shape
+    local = local[1:]  # The intercept supplies a constant.
+    derivatives = local[:, :, 1:] * np.arange(1, order) * n_segments
+    nodes, weights, slopes = _at_nodes(derivatives, order)
+    bends = np.diff(slopes) / np.sqrt(np.diff(nodes))
+    pieces = np.tensordot(
+        eigh(bends @ bends.T, (slopes * weights) @ slopes.T)[1].T, local, 1
+    )
+    return pieces * np.where(pieces[:, :1, 1:2] < 0, -1, 1)
+
+
+def b_splines(degree: int) -> Array:
+    """Return the powers (order, order) of the B-splines that are not zero on a segment."""
+    # The cardinal B-spline is a signed sum of truncated powers.
+    local_basis = np.zeros((degree + 1, degree + 1))
+    for a in range(degree + 1):
+        for b in range(degree + 1):
+            local_basis[a, b] = sum(
+                (-1) ** i * comb(degree + 1, i) * (degree - a - i) ** (degree - b)
+                for i in range(degree - a + 1)
+            ) * (comb(degree, b) / factorial(degree))
+    return local_basis
+
+
 class Spline(Smoother):
     """B-splines on a uniform grid."""
 
-    max_segments = 100
-
     def __init__(self, degree: int, n_segments: int) -> None:
-        # The cardinal B-spline is a signed sum of truncated powers.
-        local_basis = np.zeros((degree + 1, degree + 1))
-        for a in range(degree + 1):
-            for b in range(degree + 1):
-                local_basis[a, b] = sum(
-                    (-1) ** i * comb(degree + 1, i) * (degree - a - i) ** (degree - b)
-                    for i in range(degree - a + 1)
-                ) * (comb(degree, b) / factorial(degree))
-        super().__init__(local_basis, n_segments)
+        super().__init__(_by_roughness(_local_pieces(b_splines(degree), n_segments)))
         # Or finer knots would be spent on a kink that aims at the rows beyond the grid.
-        self.reach = 3.3 * (n_segments / 10) ** 0.45
+        self.reach = 3.3 * (n_segments / LEAST_SEGMENTS) ** 0.45
 
     def finer(self) -> Smoother | None:
         """Return the spline with twice the segments, up to a limit."""
-        if 2 * self.n_segments > self.max_segments:
+        if 2 * self.n_segments > MOST_SEGMENTS:
             return None
         return spline(self.degree, 2 * self.n_segments)
+
+
+class Stepped(Smoother):
+    """The coarsest spline, and a step of height 1 in each of some `segments` of the finest.
+
+    A step has no roughness: it is as likely as the same rise along a straight line.
+    """
+
+    anchored = True
+
+    def __init__(self, degree: int, segments: tuple[int, ...]) -> None:
+        smooth, steps = step_basis(degree)
+        roughness = np.append(spline(degree).roughness, np.zeros(len(segments)))
+        super().__init__(np.vstack([smooth, steps[list(segments)]]), roughness)
 
 
 class Polyfit(Smoother):
@@ -113,13 +151,36 @@ class Polyfit(Smoother):
         for a in range(degree + 1):
             legendre = Legendre.basis(a, domain=[0, 1])
             local_basis[a, : a + 1] = legendre.convert(kind=Polynomial).coef
-        super().__init__(local_basis, 1)
+        super().__init__(_by_roughness(_local_pieces(local_basis, 1)))
 
 
 @cache
-def spline(degree: int, n_segments: int = 10) -> Smoother:
+def spline(degree: int, n_segments: int = LEAST_SEGMENTS) -> Smoother:
     """Return the shared spline basis of this degree."""
     return Spline(degree, n_segments)
 
 
+@cache
+def straight(degree: int) -> Smoother:
+    """Return the basis of the straight line alone, in pieces of this degree."""
+    return Smoother(np.eye(degree + 1)[None, 1:2])
+
+
+@cache
+def step_basis(degree: int) -> tuple[Array, Array]:
+    """Return, in the finest pieces, the coarsest spline and a step in each segment."""
+    parts, powers = MOST_SEGMENTS // LEAST_SEGMENTS, range(degree + 1)
+    # Entry [s, a, b] is the coefficient of t^b in ((s + t) / parts)^a.
+    shifts = [
+        [[comb(a, b) * s ** max(a - b, 0) / parts**a for b in powers] for a in powers]
+        for s in range(parts)
+    ]
+    smooth = np.einsum("qca,sab->qcsb", spline(degree).pieces, np.array(shifts))
+    steps = _local_pieces(b_splines(degree), MOST_SEGMENTS)[::-1].cumsum(axis=0)[::-1]
+    return smooth.reshape(len(smooth), MOST_SEGMENTS, -1), steps[degree // 2 + 1 :][
+        :MOST_SEGMENTS
+    ]
+
+
+stepped = lru_cache(64)(Stepped)
 SMOOTHERS = {"spline": spline, "polyfit": cache(Polyfit)}

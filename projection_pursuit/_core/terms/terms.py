@@ -83,6 +83,8 @@ class Terms:
         deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
         directions /= deviations
         grids = cover(rows, directions, layout.smoothers)
+        anchored = [smoother.anchored for smoother in layout.smoothers]
+        grids[anchored] = (self.grids / deviations)[anchored]
         fitted = np.zeros((self.n_terms, 1 + layout.size))
         for smoother in dict.fromkeys(layout.smoothers):
             own = [s is smoother for s in layout.smoothers]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._classifier import LEAST_LOG
-from ..._core.terms.smoothers import MAX_DEGREE, spline
+from ..._core.terms.smoothers import MAX_DEGREE, b_splines
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
 from .._estimators import Estimator
@@ -68,7 +68,7 @@ def _as_spline(pieces: Array) -> tuple[Array, Array] | None:
     _, n_segments, order = pieces.shape
     if n_segments == 1 or not 1 <= order - 1 <= MAX_DEGREE["spline"]:
         return None
-    basis = spline(order - 1).local_basis
+    basis = b_splines(order - 1)
     local = pieces @ np.linalg.inv(basis)
     control = np.hstack([local[:, :-1, 0], local[:, -1]])
     error = sliding_window_view(control, order, axis=1) @ basis - pieces

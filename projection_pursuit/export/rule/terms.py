@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.columns.candidates import FEW, MAX_LEVELS
+from ..._core.columns.plain import FEW, MAX_LEVELS
 from ..._core.rows.blocks import BLOCK_ROWS, by_column
 from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
 from ..._utils.arrays import Array

@@ -1,0 +1,93 @@
+"""From raw blocks to the plain encoding, which warps no column."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._model.encoding import GAP, LEVEL, NUMBER, SCORE, Categories, Encoding
+from ..._utils.arrays import Array, Mapper
+from ..rows.blocks import Block
+from ..rows.moments import column_moments
+from .scaling import scales, standardised
+
+#: A level or a gap needs more rows than FEW for a column of its own. Among more than
+#: MAX_LEVELS levels, it also needs the share of the rows that one of so many would have.
+FEW, MAX_LEVELS = 2.5, 100
+
+
+class Table(NamedTuple):
+    """Raw blocks, and what their encodings share."""
+
+    blocks: list[Block]
+    categories: Categories
+    mapper: Mapper = map
+    #: By input column, scores (folds + 1, count, categories) learnt without each fold.
+    scores: Mapping[int, Array] = {}
+
+    @property
+    def n_rows(self) -> int:
+        return sum(len(block.weights) for block in self.blocks)
+
+    def fold_scores(self) -> Array:
+        """Return an encoding's `scores` without each fold, and lastly from all rows."""
+        runs = [own.reshape(len(own), -1) for _, own in sorted(self.scores.items())]
+        return np.hstack(runs) if runs else np.empty((1, 0))
+
+
+def plain_encoding(table: Table, fences: Array | None = None) -> Encoding:
+    """Give a column to each number, common level and score, to rare levels and to gaps.
+
+    Cells outside the `fences` (2, input columns) count as gaps.
+    """
+    n_categories = np.array([len(levels or ()) for levels in table.categories])
+    endless = np.full(len(n_categories), np.inf)
+    low, high = (-endless, endless) if fences is None else fences
+
+    def cells(block: Block) -> Array:
+        if fences is None:
+            return block.X
+        return np.where(
+            (low[:, None] > block.X) | (high[:, None] < block.X), np.nan, block.X
+        )
+
+    moments = column_moments(table.blocks, cells, table.mapper)
+    offsets = np.append(0, np.cumsum(n_categories))
+    slots, n_values = np.empty(offsets[-1], dtype=np.int64), np.ones_like(n_categories)
+    for k in np.flatnonzero(n_categories).tolist():
+        own = slots[offsets[k] : offsets[k + 1]]
+        own[:] = _pool(table.blocks, k, len(own))
+        n_values[k] = own.max() + 1
+    gapped, n_scores = moments.gaps > FEW, np.zeros_like(n_values)
+    n_scores[list(table.scores)] = [own.shape[1] for own in table.scores.values()]
+    sizes = n_values + n_scores + gapped
+    starts = np.cumsum(sizes) - sizes
+    slots += np.where(slots < 0, 0, starts.repeat(n_categories))
+    source = np.arange(len(sizes)).repeat(sizes)
+    kind = np.where(n_categories[source], LEVEL, NUMBER)
+    kind[np.arange(len(source)) >= (starts + n_values)[source]] = SCORE
+    kind[(starts + sizes - 1)[gapped]] = GAP
+
+    zero = np.zeros(len(source))
+    limits = low[source], high[source], moments.low[source], moments.high[source]
+    units = zero, zero, moments.mean[source], scales(moments)[source]
+    plain = Encoding(
+        source, kind, offsets, slots, *limits, *units, table.fold_scores()[-1]
+    )
+    if (kind == NUMBER).all():
+        return plain
+    return standardised(plain, table.blocks, table.mapper)
+
+
+def _pool(blocks: Sequence[Block], column: int, n_categories: int) -> Array:
+    """Number the common categories of a column, and give the rare ones one last number."""
+    counts = np.zeros(n_categories)
+    for block in blocks:
+        known = block.X[column] >= 0
+        codes = block.X[column, known].astype(np.intp)
+        counts += np.bincount(codes, block.weights[known], n_categories)
+    common = counts > FEW
+    if n_categories > MAX_LEVELS:
+        common &= counts.round(6) > counts.sum() / MAX_LEVELS
+    numbers = np.where(common, np.cumsum(common) - 1, common.sum())
+    return numbers - (numbers.max() == 1)  # Of two levels, one says all.

@@ -1,0 +1,1 @@
+"""The detail: many small ridge terms, fitted by boosting."""

@@ -1,0 +1,95 @@
+"""The one schedule of samples: from a table's raw blocks to ever more working rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..columns.plain import Table
+from ..columns.working import Columns
+from ..rows.blocks import BLOCK_ROWS, Block, Rows, compact, join
+from ..rows.design import JUDGED_ROWS
+from ..solver.settings import Settings
+
+#: Each sample is this many times larger than the one before.
+GROWTH = 4
+#: The first has at least BLOCK_ROWS rows, and so many for each encoded column.
+ROWS_PER_COLUMN = 20
+#: The most rows that a detail is fitted to.
+DETAIL_ROWS = 256_000
+
+
+class Samples:
+    """Growing first parts of a table, the last being all of it.
+
+    Attributes
+    ----------
+    first : list of Block
+        The raw blocks of the first sample.
+    judged : list of Rows
+        The samples so far that are small enough to be cross-validated.
+    encoded : list of Block
+        The first blocks in all encoded columns, for what comes after the terms.
+    """
+
+    def __init__(self, table: Table, n_columns: int, settings: Settings) -> None:
+        self._blocks, self._n_columns, self._settings = (
+            table.blocks,
+            n_columns,
+            settings,
+        )
+        self._totals = np.cumsum([len(block.weights) for block in table.blocks])
+        sizes, n_rows = {len(table.blocks)}, self._totals[-1] / GROWTH
+        # Only full backfitting can correct directions that a sample gave.
+        while settings.turn and n_rows > max(BLOCK_ROWS, ROWS_PER_COLUMN * n_columns):
+            sizes.add(self._blocks_for(n_rows))
+            n_rows /= GROWTH
+        self._sizes = sorted(sizes)
+        self.first = self._part(self._sizes[0])
+
+    def later(self, columns: Columns, first: Rows) -> Iterator[Rows]:
+        """Yield the samples after the `first`. This uses up the table's raw blocks.
+
+        Each gives way to its working block, so that memory holds one copy of the table.
+        """
+        blocks, settings, done = self._blocks, self._settings, 0
+        count = self._blocks_for(max(2 * BLOCK_ROWS, self._n_columns))
+        if settings.holds_out:
+            kept = DETAIL_ROWS if settings.may_have_detail else JUDGED_ROWS
+            count = max(count, self._blocks_for(kept), len(first.blocks))
+        self.encoded = list(
+            first.mapper(lambda b: compact(columns.encode(b)), blocks[:count])
+        )
+        self.judged = [first]
+
+        def store(i: int) -> None:
+            encoded = (
+                self.encoded[i] if i < count else compact(columns.encode(blocks[i]))
+            )
+            blocks[i] = compact(
+                encoded._replace(X=columns.subspace.restrict(encoded.X))
+            )
+
+        for size in self._sizes[1:]:
+            list(first.mapper(store, range(done, size)))
+            rows, done = first.holding(self._part(size)), size
+            if rows.n_rows <= JUDGED_ROWS:
+                self.judged.append(rows)
+            yield rows
+
+    def encoded_sample(self) -> Block:
+        """Return a few thousand encoded rows: all rows, if the columns outnumber them."""
+        return join(
+            self.encoded[: self._blocks_for(max(2 * BLOCK_ROWS, self._n_columns))]
+        )
+
+    def _blocks_for(self, n_rows: float) -> int:
+        return min(int(np.searchsorted(self._totals, n_rows)) + 1, len(self._totals))
+
+    def _part(self, size: int) -> list[Block]:
+        """Return some blocks, weighing their effective size: equal rows come all or none."""
+        blocks = self._blocks[:size]
+        if size == len(self._blocks):
+            return blocks
+        weights = np.concatenate([block.weights for block in blocks])
+        factor = min(weights.sum() / (weights @ weights), 1.0)
+        return [block._replace(weights=factor * block.weights) for block in blocks]

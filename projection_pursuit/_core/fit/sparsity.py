@@ -1,0 +1,126 @@
+"""From a state to one whose terms use only the columns that they need.
+
+Columns leave by backward elimination under the Laplace approximation, with the other
+parameters following (Hassibi and Stork's optimal brain surgeon). A pool leaves as a whole.
+"""
+
+import numpy as np
+
+from ..._utils.arrays import Array
+from ..._utils.jit import kernel
+from ..finalize.laplace import inverse_roots
+from ..solver.backfit import backfit
+from ..solver.state import State
+from ..terms.layout import Layout
+from . import criterion
+
+
+def sparsified(state: State) -> State:
+    """Drop columns from terms for as long as the criterion allows, and backfit."""
+    rows, _, settings, _ = state.objective
+    terms, old = state.terms, state.terms.layout
+    if not (terms.n_terms and settings.turn and settings.smoothing != 0):
+        return state
+    params, intercept = terms.params.copy(), terms.intercept.copy()
+    columns, noise = old.columns.copy(), state.noise()
+    tangents, n_outputs = terms.directions @ rows.covariance, old.n_outputs
+    for (active, free, ends), root in inverse_roots(state):
+        covariance, used = noise * root @ root.T, old.columns[active]
+        pools = np.full(len(root), -1)
+        for j, (first, last) in enumerate(ends[:, 2:]):
+            # A direction's length is no parameter, and must not pass for an uncertain one.
+            tangent = tangents[active][j, used[j]]
+            along = covariance[:, first:last] @ tangent
+            covariance -= np.outer(along, along / (along[first:last] @ tangent))
+            own = rows.pools[used[j]]
+            pools[first:last] = j * len(rows.pools) + own if np.ptp(own) else -1
+        order = np.argsort(pools, kind="stable")
+        values = np.append(intercept, params[active][free])[order]
+        dof = np.append(np.ones(n_outputs), state.prior.dof[active][free])[order]
+        share = np.count_nonzero(free) / np.count_nonzero(old.free)
+        kept = _eliminate(
+            values,
+            covariance[order][:, order].copy(),
+            np.flatnonzero(np.diff(pools[order], prepend=-1, append=-2)),
+            dof,
+            criterion.column_price(state),
+            share * criterion.sparsity_budget(state),
+        )
+        values, kept = values[np.argsort(order)], kept[np.argsort(order)]
+        intercept, params[active][free] = values[:n_outputs], values[n_outputs:]
+        still = np.zeros(free.shape, dtype=bool)
+        still[free] = kept[n_outputs:]
+        columns[active] = still[:, old.first_weight :]
+    if (columns == old.columns).all() or not columns.any(axis=1).all():
+        return state
+    lengths = np.linalg.norm(
+        params[:, old.size : old.first_weight], axis=1, keepdims=True
+    )
+    params[:, : old.size] *= lengths
+    params[:, old.size : old.first_weight] /= lengths
+    proposal = state._replace(terms=terms.moved(intercept, params))
+    sparse = backfit(proposal, 2, Layout(old.smoothers, columns, n_outputs))
+    if sparse.score() > criterion.goal_for_sparsity(state):
+        return state
+    return sparse._replace(history=state.history, progress=state.progress)
+
+
+@kernel
+def _eliminate(
+    values: Array,
+    covariance: Array,
+    ends: Array,
+    dof: Array,
+    price: float,
+    budget: float,
+) -> Array:
+    """Set runs of `values` to 0, weakest first, and return the mask of those that stay.
+
+    Run g is `ends[g]:ends[g + 1]`. It goes if its Wald statistic is below `price` for each
+    degree of freedom. What those exceed the degrees by may add up to `budget`.
+    """
+    kept = np.ones(len(values), np.bool_)
+    while True:
+        weakest, least, cost = -1, 1.0, 0.0
+        for g in range(len(ends) - 1):
+            first, last = ends[g], ends[g + 1]
+            if kept[first]:
+                wald = _wald(
+                    values[first:last].copy(), covariance[first:last, first:last].copy()
+                )
+                used = dof[first:last].sum() + 1e-3
+                # Many degrees of freedom vary less, for each, than a single one.
+                allowed = used + (price - 1) * min(used, np.sqrt(used))
+                if wald / allowed < least:
+                    weakest, least, cost = g, wald / allowed, wald - used
+        if weakest < 0 or cost > budget:
+            return kept
+        budget -= cost
+        for a in range(ends[weakest], ends[weakest + 1]):
+            _condition(values, covariance, a)
+            values[a], kept[a] = 0.0, False
+
+
+@kernel
+def _wald(values: Array, covariance: Array) -> float:
+    statistic = 0.0
+    for a in range(len(values)):
+        statistic += _condition(values, covariance, a)
+    return statistic
+
+
+@kernel
+def _condition(values: Array, covariance: Array, a: int) -> float:
+    """Condition a normal distribution on entry a being 0; return its squared z-score."""
+    row, value = covariance[a].copy(), values[a]
+    if not row[a] > 1e-300:
+        return np.inf
+    for b in range(len(row)):
+        share = row[b] / row[a]
+        if share != 0:
+            values[b] -= share * value
+            own = covariance[b]
+            for c in range(len(row)):
+                own[c] -= share * row[c]
+            own[a] = 0.0
+    return value**2 / row[a]
