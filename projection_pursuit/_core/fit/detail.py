@@ -105,7 +105,12 @@ def _fit(
 
     totals = np.cumsum([len(block.weights) for block in encoded])
     judged = join(
-        list(map(ranked, encoded[: totals.searchsorted(len(trials.rows.weights)) + 1]))
+        list(
+            map(
+                ranked,
+                encoded[: int(totals.searchsorted(len(trials.rows.weights))) + 1],
+            )
+        )
     )
     at = loss.derivatives(trials.rows.X, trials.rows.Y, trials.rows.weights)
     ridge = FIRST_RIDGE * loss.safe_curvature(at).sum() / len(constant)

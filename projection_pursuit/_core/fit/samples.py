@@ -86,7 +86,7 @@ class Samples:
         return min(int(np.searchsorted(self._totals, n_rows)) + 1, len(self._totals))
 
     def _part(self, size: int) -> list[Block]:
-        """Return some blocks, weighing their effective size: equal rows come all or none."""
+        """Return blocks that weigh their effective size: equal rows come all or none."""
         blocks = self._blocks[:size]
         if size == len(self._blocks):
             return blocks

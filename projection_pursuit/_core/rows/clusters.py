@@ -37,7 +37,7 @@ def find_clusters(X: Array, rows: Array, keys: Array) -> Array | None:
     """
     _, firsts, clusters = np.unique(keys, return_index=True, return_inverse=True)
     n_rows, sizes = len(rows), np.bincount(clusters)
-    ties = sizes @ (sizes - 1.0) / n_rows**2
+    ties = float(sizes @ (sizes - 1.0)) / n_rows**2
     if ties:
         sample = X[rows[:1000]].T
         if chance_of_a_tie(sample, np.ones(sample.shape[1]), ties / BEYOND_CHANCE):

@@ -37,6 +37,7 @@ def arrange(source: Source, *, of_classes: bool, hold_out: bool) -> Design:
     weights *= n / weights.sum()
 
     judged = rows[:JUDGED_ROWS]
+    clusters: Array | None
     if groups is not None:
         clusters = np.unique(groups[judged], return_inverse=True)[1]
     else:

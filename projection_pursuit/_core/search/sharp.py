@@ -10,7 +10,14 @@ import numpy as np
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from ..solver.state import State
-from ..terms.smoothers import LEAST_SEGMENTS, MOST_SEGMENTS, spline, step_basis, stepped
+from ..terms.smoothers import (
+    LEAST_SEGMENTS,
+    MOST_SEGMENTS,
+    Smoother,
+    spline,
+    step_basis,
+    stepped,
+)
 from .bins import binned_residuals, leading_loadings
 
 #: Bins for each segment of a spline.
@@ -42,7 +49,7 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
             places, values = _fit_steps(sums, weights, noise, degree)
             if not places:
                 return
-            smoother = stepped(degree, places)
+            smoother: Smoother = stepped(degree, places)
         else:
             smoother = spline(degree, int(segments[k]))
             tent = np.bartlett(2 * N_BINS // smoother.n_segments // 2 + 3)
@@ -126,7 +133,7 @@ def _fit_steps(
     # A mild penalty, or the spline would pass through the few values that a column has.
     design = np.vstack([np.ones(N_BINS), smooth])
     penalty = np.append(0, spline(degree).roughness) * 1e-6 * weights.sum()
-    sizes, chosen = steps**2 @ weights, []
+    sizes, chosen = steps**2 @ weights, list[int]()
     while True:
         weighted = design * weights
         inverse = np.linalg.inv(
