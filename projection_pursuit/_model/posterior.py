@@ -36,9 +36,8 @@ class Posterior:
         held, excess = model.project(X)
         values, slopes = model.curves(held, excess)
         # Beyond the rows, a curve might as well go on as it ends: the deviation grows so.
-        slopes *= (model.reach > 0)[:, None] | (held != model.bounds[:, :1]) & (
-            held != model.bounds[:, 1:]
-        )
+        if not model.reach.all():  # One without a reach stops just past its bounds.
+            slopes *= (model.reach > 0)[:, None] | (held == model.directions @ X)
         changes = X.T.astype(np.float32) @ self.directions
         _add_curve_changes(
             held + excess, slopes, model.grids, model.offsets, self.pieces, changes

@@ -3,7 +3,7 @@
 import json
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from projection_pursuit import (
 from projection_pursuit.export import from_json
 
 FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_2 = FORMAT_1.with_name("format_2")
 STORED = ["regressor", "outputs", "poisson", "binary", "classes", "transformer"]
 NUMERIC = ["a", "b", "skewed", "wild", "stamp", "constant"]
 
@@ -54,7 +55,18 @@ def table(n=400, seed=0):
     return X, signal + 0.1 * rng.normal(size=n)
 
 
-def awkward_rows(n=120):
+def local_table(n=500, seed=0):
+    """Return a table with sentinels and many levels, and a signal with steps."""
+    X, y = table(n, seed)
+    rng = np.random.default_rng(seed + 10)
+    shop = rng.integers(130, size=n)
+    faulty = rng.random(n) < 0.05
+    y += 3 * np.sin(7.0 * shop) + 4 * (X["a"].to_numpy() > 0.5) + 3 * faulty
+    X["stamp"] = X["stamp"].mask(faulty, -9999)
+    return X.assign(id=[f"shop {i}" for i in shop]), y
+
+
+def awkward_rows(n=120, table=table):
     """Return new rows, with far cells, gaps and unseen categories among them."""
     X, rng = table(n, seed=1)[0], np.random.default_rng(2)
     X = X.astype({"site": object, "grade": float})
@@ -72,13 +84,13 @@ def transformer_rows(n=120):
     return awkward_rows(n)[NUMERIC].clip(-1e10, 1e10).dropna()
 
 
-def regressor(target=lambda y: y, n=400, **params):
+def regressor(target=lambda y: y, n=400, table=table, **params):
     X, y = table(n)
     model = ProjectionPursuitRegressor(**{"r": 2, "random_state": 0, **params})
     return model.fit(X, target(y))
 
 
-def classifier(labels, n=400, **params):
+def classifier(labels, n=400, table=table, **params):
     X, y = table(n)
     edges = np.quantile(y, np.arange(1, len(labels)) / len(labels))
     model = ProjectionPursuitClassifier(**{"r": 2, "random_state": 0, **params})
@@ -98,6 +110,13 @@ def two_outputs(y):
     return np.column_stack([y, 1e3 * np.tanh(y)])
 
 
+#: Fits of `local_table`.
+LOCAL = {
+    "scores": partial(regressor, r="auto", detail=False),
+    "detail": partial(regressor, r="auto", detail=True),
+    "detail outputs": partial(regressor, two_outputs, detail=True),
+    "detail classes": partial(classifier, list("abcde"), detail=True),
+}
 FITS = {
     "squared_error": regressor,
     "huber": lambda: regressor(loss="huber", degree=5),
@@ -114,13 +133,14 @@ FITS = {
         [3, 7, 8], pairwise_loss_matrix=np.array([[0, 1, 1], [20, 0, 20], [1, 2, 0]])
     ),
     "transformer": transformer,
+    **{name: partial(fit, n=500, table=local_table) for name, fit in LOCAL.items()},
 }
 # The stored models have warps and fences, whatever today's fit would choose.
 CASES = [*FITS, *(f"stored {name}" for name in STORED)]
 
 
-def stored_text(name):
-    return (FORMAT_1 / f"{name}.json").read_text()
+def stored_text(name, folder=FORMAT_1):
+    return (folder / f"{name}.json").read_text()
 
 
 @cache
@@ -130,8 +150,9 @@ def case(name):
         X = transformer_rows()
         # Projections are unbounded, so a far row's error is relative to its size.
         return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
-    spread = 1.0 if is_classifier(model) else model.predict(table()[0]).std(axis=0)
-    return Case(model, awkward_rows(), np.where(spread > 1e-9, spread, 1.0))
+    rows = local_table if name in LOCAL else table
+    spread = 1.0 if is_classifier(model) else model.predict(rows()[0]).std(axis=0)
+    return Case(model, awkward_rows(table=rows), np.where(spread > 1e-9, spread, 1.0))
 
 
 def altered(model, stage=None, encoding=None):
@@ -192,7 +213,7 @@ def answers(model, X):
     return found
 
 
-def stored_answers(name):
+def stored_answers(name, folder=FORMAT_1):
     """Return the rows that are stored beside a model, and its answers for them."""
-    expected = json.loads((FORMAT_1 / f"{name}.expected.json").read_text())
+    expected = json.loads((folder / f"{name}.expected.json").read_text())
     return pd.DataFrame(expected.pop("rows")), expected

@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 from export.cases import (
     FITS,
+    FORMAT_1,
+    FORMAT_2,
     STORED,
+    altered,
     answers,
     case,
     classifier,
@@ -18,7 +21,7 @@ from export.cases import (
 )
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from problems import fit, simulate
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
 from projection_pursuit.export import from_json, to_json
 
@@ -74,23 +77,62 @@ def test_stages_may_differ_in_their_segments():
     model, X, _ = case("stored regressor")
     first, last = model._fitted.stages
     model = copy(model)
-    stages = replace(first, pieces=first.pieces[:, ::2].copy()), last
+    pieces = first.pieces[::2].copy()
+    stages = replace(first, pieces=pieces, offsets=np.array([0, len(pieces)])), last
     model._state = replace(model._fitted, stages=stages)
     assert_equal(answers(reloaded(model), X), answers(model, X))
 
 
-@pytest.mark.parametrize("name", STORED)
-def test_files_of_format_1_still_give_their_answers(name):
-    X, expected = stored_answers(name)
-    found = answers(from_json(stored_text(name)), X)
+FILES = [(FORMAT_1, name) for name in STORED] + [
+    (FORMAT_2, path.name.removesuffix(".expected.json"))
+    for path in sorted(FORMAT_2.glob("*.expected.json"))
+]
+
+
+@pytest.mark.parametrize(("folder", "name"), FILES, ids=lambda v: getattr(v, "name", v))
+def test_stored_files_still_give_their_answers(folder, name):
+    X, expected = stored_answers(name, folder)
+    model = from_json(stored_text(name, folder))
+    found = answers(model, X)
     for key, values in expected.items():
-        if key == "predict" and name in ("binary", "classes"):
+        if key == "predict" and is_classifier(model):
             assert_same(found[key].tolist(), values)
         else:
-            # Deviations are summed in single precision, in an order that BLAS chooses.
-            tolerance = 1e-5 if key in ("std", "intervals") else 1e-10
-            size = np.abs(values).max()
-            assert_allclose(found[key], values, rtol=0, atol=tolerance * size)
+            # Deviations and the detail are summed in single precision, in any order.
+            single = key in ("std", "intervals") or (
+                key in ("predict", "terms", "staged") and model._fitted.model.detail
+            )
+            atol = (1e-5 if single else 1e-10) * np.abs(values).max()
+            assert_allclose(found[key], values, rtol=0, atol=atol)
+
+
+def test_format_1_has_no_detail_and_does_not_flag_fenced_cells():
+    X, document = stored_answers("regressor")[0], json.loads(stored_text("regressor"))
+    encoding = document["fit"]["encoding"]
+    encoding["fence_high"][encoding["kind"].index(2)] = -1.0
+    model = from_json(json.dumps(document))
+    assert_array_equal(model.predict(X), case("stored regressor").model.predict(X))
+    assert (model.detail, model.detail_importance_) == ("auto", 0)
+    assert model._fitted.held_out is None
+
+
+def test_a_row_on_a_bound_of_format_1_has_the_deviation_of_one_within():
+    model, X, _ = case("stored regressor")
+    Z, deviations = model.transform(X[:1]).T, []
+    for margin in 0, 1:
+        bounded = altered(model, {"bounds": np.add(Z, [-1, margin])})
+        deviations.append(bounded.predict(X[:1], return_std=True)[1])
+    assert_array_equal(*deviations)
+
+
+def test_the_cases_have_every_part_of_format_2():
+    fitted = case("detail").model._fitted
+    encoding, model = fitted.encoding, fitted.model
+    used = model.directions.any(axis=0)
+    assert 3 in encoding.kind[used] and model.detail.curves.any()
+    assert np.isfinite(encoding.fence_low[encoding.kind == 2]).any()
+    assert model.trends.any() and np.isfinite(model.box).any()
+    assert len(fitted.held_out) == 3
 
 
 def test_the_stored_regressor_has_every_kind_of_column():

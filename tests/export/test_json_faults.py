@@ -1,16 +1,16 @@
 import base64
 import json
-from functools import reduce
+from functools import cache, reduce
 from operator import getitem
 
 import numpy as np
 import pytest
-from export.cases import FORMAT_1, STORED, answers, stored_answers, stored_text
+from export.cases import FORMAT_1, STORED, answers, case, stored_answers, stored_text
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba.extending import is_jitted
 
-from projection_pursuit._model import curves, encoding, posterior, predictor
+from projection_pursuit._model import curves, detail, encoding, posterior, predictor
 from projection_pursuit.export import from_json, to_json
 
 TEXT = stored_text("regressor")
@@ -19,6 +19,36 @@ NAN = base64.b64encode(np.array([np.nan]).tobytes()).decode()
 
 def cells(dtype, *values):
     return {"dtype": dtype, "shape": [len(values)], "cells": values}
+
+
+def packed(dtype, values):
+    array = np.array(values, dtype)
+    return {
+        "shape": [*array.shape],
+        "base64": base64.b64encode(array.tobytes()).decode(),
+    }
+
+
+def small_detail(knots=(0, 1), curve=(0, 1, 0)):
+    return {
+        "columns": [0],
+        "knots": packed("<f8", [knots]),
+        "ranks": packed("<f8", [[0, 1]]),
+        "weights": packed("<f4", [[2]]),
+        "bias": packed("<f4", [0]),
+        "curves": packed("<f4", [[curve]]),
+        **{"gain": [1.0], "intercept": [0.0], "std": [0.1], "share": -0.5},
+    }
+
+
+@cache
+def text_of(name):
+    """Return a stored file, or one of format 2 whose detail is quick to run as Python."""
+    if name in STORED:
+        return stored_text(name)
+    document = json.loads(to_json(case(name).model))
+    document["fit"]["stages"][-1]["detail"] = small_detail()
+    return json.dumps(document)
 
 
 def twister(**changes):
@@ -109,6 +139,26 @@ FAULTS = {
         ("fit.posterior.intercept.shape", [1, 10**15], "fill shape"),
         ("fit.posterior.intercept", {"shape": [1, 1], "base64": NAN}, "be finite"),
     ],
+    "detail": [
+        ("fit.held_out", [0.5], "models=3"),
+        ("fit.detail_importance", None, "hold numbers"),
+        ("fit.encoding.kind.0", 3, "kind must be"),
+        ("fit.encoding.scores", [], "level_scores=1"),
+        ("fit.stages.0.offsets", [0], "offsets must rise"),
+        ("fit.stages.0.offsets.0", -1, "offsets must rise"),
+        ("fit.stages.0.offsets.1", 10**6, "offsets must rise"),
+        ("fit.stages.0.reach.0", -1, "not be negative"),
+        ("fit.stages.0.box.0", [1, 0], "box must be in order"),
+        ("fit.stages.0.box", [[0, 1]], "box must have shape"),
+        ("fit.stages.-1.detail.columns.0", -1, "be encoded columns"),
+        ("fit.stages.-1.detail.columns.0", 999, "be encoded columns"),
+        ("fit.stages.-1.detail.bias", packed("<f4", [0]), "small_terms="),
+        ("fit.stages.-1.detail.gain", [1, 1], "outputs=1"),
+        ("fit.stages.-1.detail.std.0", -1, "not be negative"),
+        ("fit.stages.-1.detail", small_detail(knots=[1, 0]), "not fall"),
+        ("fit.stages.-1.detail", small_detail(curve=[1]), "have 2 to"),
+        ("parameters.detail", "much", "invalid parameter: detail"),
+    ],
     "binary": [
         ("classes", cells("int64", 1), "two or more"),
         ("classes", cells("int64", 1, 1), "distinct"),
@@ -130,8 +180,10 @@ FAULTS = {
     [(name, *fault) for name, faults in FAULTS.items() for fault in faults],
 )
 def test_an_inconsistent_file_is_refused_with_the_cause(name, place, value, message):
-    document = json.loads(stored_text(name))
-    *path, key = (int(key) if key.isdigit() else key for key in place.split("."))
+    document = json.loads(text_of(name))
+    *path, key = (
+        int(key) if key.lstrip("-").isdigit() else key for key in place.split(".")
+    )
     reduce(getitem, path, document)[key] = value
     with pytest.raises(ValueError, match=message):
         from_json(json.dumps(document))
@@ -204,16 +256,17 @@ def columns(document):
 @pytest.fixture
 def checked_indices(monkeypatch):
     """Run the kernels as Python, in which an index out of bounds raises IndexError."""
-    for module in curves, encoding, posterior, predictor:
+    for module in curves, detail, encoding, posterior, predictor:
         for name, function in list(vars(module).items()):
             if is_jitted(function):
                 monkeypatch.setattr(module, name, function.py_func)
 
 
-@pytest.mark.usefixtures("checked_indices")
-@pytest.mark.parametrize("name", STORED)
-def test_a_mutated_file_is_refused_or_is_safe_to_use(name):
-    text, (X, expected) = stored_text(name), stored_answers(name)
+@pytest.mark.parametrize("name", [*STORED, "detail"])
+def test_a_mutated_file_is_refused_or_is_safe_to_use(name, request):
+    text = text_of(name)
+    X, expected = stored_answers(name) if name in STORED else (case(name).X, {})
+    request.getfixturevalue("checked_indices")
     original, loaded = json.loads(text), []
 
     @settings(max_examples=300)

@@ -15,7 +15,8 @@ class Field(NamedTuple):
 
     axes: str  # Axes of one name have one length throughout a file.
     dtype: str = "float64"
-    null: float | None = None  # the infinity that null stands for
+    #: The infinity that null stands for, or one for each place on the last axis.
+    null: float | tuple[float, ...] | None = None
     packed: bool = False  # as base64, for arrays that are large and not for reading
 
 
@@ -37,10 +38,10 @@ def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
                 "shape": array.shape,
                 "base64": base64.b64encode(raw).decode(),
             }
-        elif field.null is None:
-            written[key] = array.tolist()
         else:
-            written[key] = [None if v == field.null else v for v in array.tolist()]
+            cells = array.astype(object)
+            cells[np.isinf(array)] = None
+            written[key] = cells.tolist()
     return written
 
 
@@ -104,8 +105,7 @@ class Node:
         except OverflowError as error:
             raise self.error(f"fit in {field.dtype}") from error
         self.require(np.isfinite(array), "be finite")
-        array[nulls] = field.null or 0
-        return array
+        return array if field.null is None else np.where(nulls, field.null, array)
 
     def _unpack(self, field: Field, sizes: dict[str, int]) -> Array:
         shape = tuple(length.of(int) for length in self["shape"].entries())

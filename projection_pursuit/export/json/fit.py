@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..._explore.projection import Projection
-from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Category, Encoding
+from ..._model.detail import Detail
+from ..._model.encoding import GAP, LEVEL, NUMBER, SCORE, Categories, Category, Encoding
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
 from ..._model.posterior import Posterior
@@ -30,18 +31,35 @@ ENCODING = {
     "mean": Field("encoded"),
     "scale": Field("encoded", null=np.inf),
 }
+LEVEL_SCORES = {"scores": Field("level_scores")}
 STAGE = {
     "intercept": Field("outputs"),
     "directions": Field("terms encoded"),
     "grids": Field("terms ends"),
     "bounds": Field("terms ends"),
-    "pieces": Field("terms segments order"),
+    "offsets": Field("offsets", "int64"),
+    "pieces": Field("segments order"),
+    "trends": Field("terms"),
+    "reach": Field("terms"),
+    "box": Field("encoded ends", null=(-np.inf, np.inf)),
     "loadings": Field("terms outputs"),
 }
+DETAIL = {
+    "columns": Field("used", "int64"),
+    "knots": Field("used rank_knots", packed=True),
+    "ranks": Field("used rank_knots", packed=True),
+    "weights": Field("small_terms used", "float32", packed=True),
+    "bias": Field("small_terms", "float32", packed=True),
+    "curves": Field("small_terms outputs points", "float32", packed=True),
+    "gain": Field("outputs"),
+    "intercept": Field("outputs"),
+    "std": Field("outputs"),
+}
+SHARE = {"share": Field("")}
 POSTERIOR = {
     "intercept": Field("outputs modes", packed=True),
     "directions": Field("terms encoded modes", "float32", packed=True),
-    "pieces": Field("terms segments order modes", "float32", packed=True),
+    "pieces": Field("segments order modes", "float32", packed=True),
     "loadings": Field("terms outputs modes", packed=True),
 }
 ERRORS = {
@@ -55,7 +73,12 @@ MEASURES = {
     "term_dof": Field("terms"),
     "feature_importances": Field("columns"),
 }
-SCALARS = {"n_rows": Field("", "int64"), "explained": Field("")}
+SCALARS = {
+    "n_rows": Field("", "int64"),
+    "explained": Field(""),
+    "detail_importance": Field(""),
+}
+HELD_OUT = {"held_out": Field("models")}
 SWEEP = {
     "n_terms": Field("", "int64"),
     "n_rows": Field("", "int64"),
@@ -75,9 +98,14 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
         "link": fitted.link,
         "single_output": fitted.single_output,
         "categories": write_categories(fitted.categories),
-        "encoding": write_arrays(fitted.encoding, ENCODING),
-        "stages": [write_arrays(stage, STAGE) for stage in fitted.stages],
+        "encoding": write_arrays(fitted.encoding, ENCODING | LEVEL_SCORES),
+        "stages": list(map(_write_stage, fitted.stages)),
         **write_arrays(fitted, MEASURES | SCALARS),
+        **(
+            {"held_out": None}
+            if fitted.held_out is None
+            else write_arrays(fitted, HELD_OUT)
+        ),
         "history": [write_arrays(sweep, SWEEP) for sweep in fitted.history],
         "errors": fitted.errors and write_arrays(fitted.errors, ERRORS),
         "posterior": write_arrays(fitted.posterior, POSTERIOR),
@@ -86,7 +114,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
 
 def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     """Undo `write_fitted`. A regressor has no `n_classes`."""
-    sizes = {"columns": n_columns, "ends": 2, "scores": len(SCORES)}
+    sizes = {"columns": n_columns, "ends": 2, "scores": len(SCORES), "models": 3}
     single_output = node["single_output"].of(bool)
     if n_classes is None:
         link = node["link"].option("identity", "log")
@@ -105,7 +133,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     history = tuple(Sweep(**_scalars(s, SWEEP)) for s in node["history"].entries())
     node["stages"].require(len(stages), "not be empty")
     node["history"].require(len(history), "not be empty")
-    errors = node["errors"]
+    errors, held_out = node["errors"], node["held_out"]
     return Fitted(
         categories=categories,
         encoding=encoding,
@@ -115,6 +143,9 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
         posterior=Posterior(**node["posterior"].arrays(POSTERIOR, sizes)),
         errors=None if errors.value is None else Errors(**errors.arrays(ERRORS, sizes)),
         history=history,
+        held_out=None
+        if held_out.value is None
+        else held_out.array(HELD_OUT["held_out"], sizes),
         **node.arrays(MEASURES, sizes),
         **_scalars(node, SCALARS),
     )
@@ -142,6 +173,11 @@ def read_views(node: Node, model: ProjectionPursuitTransformer) -> None:
     )
 
 
+def _write_stage(stage: Model) -> dict[str, Any]:
+    detail = stage.detail and write_arrays(stage.detail, DETAIL | SHARE)
+    return write_arrays(stage, STAGE) | {"detail": detail}
+
+
 def _scalars(node: Node, fields: dict[str, Field]) -> dict[str, Any]:
     return {key: array.item() for key, array in node.arrays(fields, {}).items()}
 
@@ -165,19 +201,21 @@ def _read_encoding(
 ) -> Encoding:
     counts = np.array([len(levels or ()) for levels in categories], dtype=np.int64)
     sizes["categories"] = int(counts.sum())
-    encoding = Encoding(
-        offsets=np.append(0, counts.cumsum()), **node.arrays(ENCODING, sizes)
-    )
-    source, kind, slots = encoding.source, encoding.kind, encoding.slots
+    arrays = node.arrays(ENCODING, sizes)
+    source, kind, slots = arrays["source"], arrays["kind"], arrays["slots"]
     columns = np.arange(len(counts))
     node["source"].require(
         np.array_equal(np.unique(source), columns) and (np.diff(source) >= 0).all(),
         "go through the input columns in order",
     )
     node["kind"].require(
-        (kind == GAP) | (kind == np.where(counts[source], LEVEL, NUMBER)),
-        "be 2, or else 1 for a column with categories and 0 for one without",
+        (kind == GAP)
+        | np.where(counts[source], np.isin(kind, (LEVEL, SCORE)), kind == NUMBER),
+        "be 2, or else 1 or 3 for a column with categories and 0 for one without",
     )
+    sizes["level_scores"] = int(counts[source[kind == SCORE]].sum())
+    arrays |= node.arrays(LEVEL_SCORES, sizes)
+    encoding = Encoding(offsets=np.append(0, counts.cumsum()), **arrays)
     owners = np.where(kind == LEVEL, source, -1)
     node["slots"].require(
         ((slots >= -1) & (slots < len(source))).all()
@@ -192,9 +230,34 @@ def _read_encoding(
 
 def _read_stage(node: Node, sizes: dict[str, int]) -> Model:
     # Each stage has these of its own. Those of the last stay, for the posterior.
-    for axis in "terms", "segments", "order":
+    for axis in "terms", "offsets", "segments", "order":
         sizes.pop(axis, None)
-    stage = Model(**node.arrays(STAGE, sizes))
+    detail = _read_detail(node["detail"], dict(sizes))
+    stage = Model(**node.arrays(STAGE, sizes), detail=detail)
+    offsets = stage.offsets
+    node["offsets"].require(
+        len(offsets) == sizes["terms"] + 1
+        and (offsets[0], offsets[-1]) == (0, sizes["segments"])
+        and (offsets[:-1] < offsets[1:]).all(),
+        "rise from 0 to the number of segments, in a step for each term",
+    )
+    node["reach"].require(stage.reach >= 0, "not be negative")
+    node["box"].require(stage.box[:, 0] <= stage.box[:, 1], "be in order")
     node["grids"].require(stage.grids[:, 1] > 0, "have positive spans")
     node["bounds"].require(stage.bounds[:, 0] <= stage.bounds[:, 1], "be in order")
     return stage
+
+
+def _read_detail(node: Node, sizes: dict[str, int]) -> Detail | None:
+    if node.value is None:
+        return None
+    detail = Detail(**node.arrays(DETAIL, sizes), **_scalars(node, SHARE))
+    node["columns"].require(
+        (detail.columns >= 0) & (detail.columns < sizes["encoded"]),
+        "be encoded columns",
+    )
+    node["knots"].require(detail.knots[:, :-1] <= detail.knots[:, 1:], "not fall")
+    # The kernel finds a position's point in single precision.
+    node["curves"].require(2 <= sizes["points"] <= 2**24, "have 2 to 2**24 points")
+    node["std"].require(detail.std >= 0, "not be negative")
+    return detail

@@ -1,6 +1,16 @@
 """Turn a parsed document of format 1 into format 2, which alone the reader knows."""
 
-from .fields import Node
+import numpy as np
+
+from ..._model.encoding import GAP
+from .fields import Field, Node
+
+FENCES = {
+    "kind": Field("encoded", "int64"),
+    "fence_low": Field("encoded", null=-np.inf),
+    "fence_high": Field("encoded", null=np.inf),
+}
+STAGE = {"directions": Field("terms encoded"), "pieces": Field("terms segments order")}
 
 
 def migrate(root: Node) -> None:
@@ -10,3 +20,40 @@ def migrate(root: Node) -> None:
     file is refused with the place of the fault.
     """
     root.value["version"] = 2
+    if root["estimator"].value == "ProjectionPursuitTransformer":
+        return
+    fit, sizes = root["fit"], dict[str, int]()
+    _migrate_encoding(fit["encoding"], sizes)
+    stages = fit["stages"].entries()
+    fit["stages"].require(len(stages), "not be empty")
+    terms, segments = [_migrate_stage(stage, dict(sizes)) for stage in stages][-1]
+    modes = fit["posterior"]["pieces"]
+    shape = modes["shape"].of(list)
+    modes.require(
+        shape[:2] == [terms, segments],
+        f"have shape (terms={terms}, segments={segments}, order, modes)",
+    )
+    shape[:2] = [terms * segments]
+    fit.value |= {"detail_importance": 0.0, "held_out": None}
+
+
+def _migrate_encoding(node: Node, sizes: dict[str, int]) -> None:
+    """Add no scores, and lift the fences of gaps, which format 1 does not read."""
+    for e in np.flatnonzero(node.arrays(FENCES, sizes)["kind"] == GAP):
+        node.value["fence_low"][e] = node.value["fence_high"][e] = None
+    node.value["scores"] = []
+
+
+def _migrate_stage(node: Node, sizes: dict[str, int]) -> tuple[int, int]:
+    """Join the terms' pieces, keep curves flat past their bounds, and return the sizes."""
+    pieces = node.arrays(STAGE, sizes)["pieces"]
+    terms, segments, order = pieces.shape
+    node.value |= {
+        "offsets": [j * segments for j in range(terms + 1)],
+        "pieces": pieces.reshape(-1, order).tolist(),
+        "trends": [0.0] * terms,
+        "reach": [0.0] * terms,
+        "box": [[None, None]] * sizes["encoded"],
+        "detail": None,
+    }
+    return terms, segments
