@@ -152,7 +152,7 @@ FAULTS = {
         ("fit.stages.0.box", [[0, 1]], "box must have shape"),
         ("fit.stages.-1.detail.columns.0", -1, "be encoded columns"),
         ("fit.stages.-1.detail.columns.0", 999, "be encoded columns"),
-        ("fit.stages.-1.detail.bias", packed("<f4", [0]), "small_terms="),
+        ("fit.stages.-1.detail.bias", packed("<f4", [0, 0]), "small_terms="),
         ("fit.stages.-1.detail.gain", [1, 1], "outputs=1"),
         ("fit.stages.-1.detail.std.0", -1, "not be negative"),
         ("fit.stages.-1.detail", small_detail(knots=[1, 0]), "not fall"),

@@ -68,6 +68,7 @@ def encoding_of(terms: Collection[Term], categories: Categories) -> Encoding:
         width=zero,
         mean=zero,
         scale=zero + 1,
+        scores=np.empty(0),
     )
 
 
