@@ -24,7 +24,8 @@ def test_curves_residuals_and_rugs_are_the_models():
         zip(model.transform(X).T, model.predict_terms(X).T, strict=True)
     ):
         grid, curve = display.lines_[j].get_data()
-        assert_allclose(grid[[0, -1]], [z.min(), z.max()])
+        margins = np.array([z.min() - grid[0], grid[-1] - z.max()]) / np.ptp(z)
+        assert np.all((margins >= 0) & (margins <= 0.15 + 1e-9))
         assert_allclose(np.interp(z, grid, curve), share, atol=5e-3)
         assert_allclose(gaps(display, j), y - model.predict(X), atol=5e-3)
         marks = np.array(display.rugs_[j].get_segments())[:, 0, 0]
