@@ -1,4 +1,4 @@
-"""Whether intervals for directions are honest, and what reading a model costs."""
+"""Whether intervals, tests and novelty keep their rates, and what reading a model costs."""
 
 import io
 import time
@@ -9,6 +9,7 @@ from measure import print_table
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, ndtri
 from sklearn.base import clone
+from tables import frame
 
 from projection_pursuit import (
     ProjectionPursuitClassifier,
@@ -17,7 +18,12 @@ from projection_pursuit import (
     plotting,
 )
 from projection_pursuit.datasets import make_bearing_sensors, make_ridge_regression
-from projection_pursuit.inspection import bootstrap_directions
+from projection_pursuit.inspection import (
+    bootstrap_directions,
+    explain,
+    gradients,
+    novelty,
+)
 
 SEEDS = range(30)
 
@@ -155,3 +161,82 @@ def displays(choose):
             **{f"{name}, s": seconds(render, *call) for name, call in plots.items()},
         }
     print_table("Summaries and plots", rows)
+
+
+def real_frames():
+    """Return an estimator, rows and a target for each table whose reading is measured."""
+    X, life = make_bearing_sensors(2000, as_frame=True, random_state=0)
+    regressor = partial(ProjectionPursuitRegressor, random_state=0)
+    return {
+        "concrete": (regressor(), *frame("modeldata/concrete", "compressive_strength")),
+        "credit": (
+            ProjectionPursuitClassifier(random_state=0),
+            *frame("modeldata/credit_data", "Status"),
+        ),
+        "meats": (regressor(), *frame("modeldata/meats", "fat", ["water", "protein"])),
+        "bearings": (regressor(), X, np.log(life)),
+    }
+
+
+def reasons(choose):
+    """Time reasons, gradients and novelty for 100,000 rows, in predictions."""
+    rows = {}
+    for name, (model, X, y) in real_frames().items():
+        model.fit(X, y)
+        many = X.sample(100_000, replace=True, random_state=0)
+        once = seconds(model.predict, many)
+        rows[name] = {
+            function.__name__: seconds(function, model, many) / once
+            for function in (explain, gradients, novelty)
+        }
+    print_table("Cost of 100,000 rows, in predictions", rows)
+
+
+def strangers(choose):
+    """Count the held-out rows that novelty flags, before and after shuffling columns."""
+    rows, rng = {}, np.random.default_rng(0)
+    for name, (model, X, y) in real_frames().items():
+        fresh, shuffled, folds = [], [], rng.permutation(len(X)) % 5
+        for held in (folds == fold for fold in range(5)):
+            model.set_params(r=1).fit(X[~held], y[~held])
+            apart = X[held].apply(lambda column: rng.permutation(column.to_numpy()))
+            fresh.extend(novelty(model, X[held]) > 1)
+            shuffled.extend(novelty(model, apart) > 1)
+        rows[name] = {
+            "fresh": f"{np.mean(fresh):.1%}",
+            "shuffled": f"{np.mean(shuffled):.1%}",
+        }
+    print_table("Rows with a novelty above 1", rows)
+
+
+def chance(choose, seeds=range(60)):
+    """Count the fits whose summary lists a column of noise as beyond chance."""
+    cases = {  # Rows, columns that matter, columns of noise, terms, and whether of classes.
+        "noise alone, 200 x 10": (200, 0, 10, 0, False),
+        "1 term, 200 x (3 + 10)": (200, 3, 10, 1, False),
+        "2 terms, 500 x (4 + 8)": (500, 4, 8, 2, False),
+        "2 terms, 300 x (4 + 40)": (300, 4, 40, 2, False),
+        "classes, 500 x (4 + 8)": (500, 4, 8, 2, True),
+    }
+    rows = {}
+    for name, (n, p, n_noise, n_terms, of_classes) in cases.items():
+        listed = []
+        for seed in seeds:
+            rng = np.random.default_rng(seed + 1000)
+            model, X, y = (
+                ProjectionPursuitRegressor(),
+                np.empty((n, 0)),
+                rng.normal(size=n),
+            )
+            if n_terms:
+                simulate = classification if of_classes else regression
+                model, X, y, _ = simulate(n, p, n_terms, seed)
+            X = np.hstack([X, rng.normal(size=(n, n_noise))])
+            found = model.set_params(detail=False, random_state=0).fit(X, y).summary()
+            listed.append([f"x{k}" in found.significant for k in range(p + n_noise)])
+        real, noise = np.hsplit(np.array(listed), [p])
+        rows[name] = {
+            "any noise listed": f"{noise.any(axis=1).mean():.1%}",
+            "real columns listed": f"{real.mean():.1%}" if p else "",
+        }
+    print_table("Columns beyond chance, at 5%", rows)

@@ -47,6 +47,9 @@ BENCHMARKS = {
         reading.coverage,
         reading.resampling,
         reading.displays,
+        reading.reasons,
+        reading.strangers,
+        reading.chance,
         deployment.compiled,
         deployment.exporters,
     ]

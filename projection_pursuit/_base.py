@@ -34,7 +34,8 @@ from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
 from ._model.fitted import Fitted, Sweep
 from ._model.predictor import Model
 from ._summary.summary import Summary, summarise
-from ._tables.names import column_names, named_table
+from ._summary.text import output_names
+from ._tables.names import column_names, named_table, target_names
 from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
 from ._utils.threads import threads
@@ -147,8 +148,8 @@ class BaseProjectionPursuit(
             numbers, target, weights, categories, check_groups(groups, weights)
         )
 
-    def _fit(self, read: Callable[[], Source]) -> None:
-        """Check the parameters, and then `read` the rows and fit them."""
+    def _fit(self, read: Callable[[], Source], y: Any) -> None:
+        """Check the parameters, and then `read` the rows and fit them. `y` lends names."""
         self._state, settings = None, self._settings()
         source = read()
         settings = replace(settings, output_weights=self._output_weights(source.y))
@@ -157,7 +158,8 @@ class BaseProjectionPursuit(
                 source._replace(mapper=mapper),
                 replace(settings, report=report),
             )
-            self._state, converged = driver.fit(source, self._loss(), settings)
+            fitted, converged = driver.fit(source, self._loss(), settings)
+        self._state = replace(fitted, target_names=target_names(y))
         if not converged:
             self._warn_if_still_improving(self._state.history)
 
@@ -173,13 +175,15 @@ class BaseProjectionPursuit(
                 stacklevel=4,
             )
 
-    def _refitter(self, X: Any, y: Any) -> Callable[[Array], Array]:
+    def _refitter(
+        self, X: Any, y: Any, sample_weight: Any = None
+    ) -> Callable[[Array], Array]:
         """Return a thread-safe function from row numbers to refitted `directions_`.
 
         Each term starts from its fitted value, and so keeps its place.
         """
         fitted = self._fitted
-        source, loss = self._read(X, y, None, fitted.categories), self._loss()
+        source, loss = self._read(X, y, sample_weight, fitted.categories), self._loss()
         n_outputs = source.y[0].size
         if not loss.of_classes and n_outputs != len(fitted.model.intercept):
             raise ValueError(f"y has {n_outputs} outputs, unlike the y of fit.")
@@ -343,7 +347,7 @@ class BaseProjectionPursuit(
         Summary
             It prints as text, shows as HTML in a notebook, and holds the figures.
         """
-        return summarise(self, feature_names, max_features)
+        return summarise(self, feature_names, max_features, output_names(self))
 
 
 @contextmanager

@@ -122,7 +122,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self
             The fitted estimator.
         """
-        self._fit(lambda: self._read(X, y, sample_weight, groups=groups))
+        self._fit(lambda: self._read(X, y, sample_weight, groups=groups), y)
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:

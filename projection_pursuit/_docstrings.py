@@ -49,7 +49,8 @@ _PARTS = {
     n_terms_ : int
         Number of terms, at least 1.
     directions_ : ndarray of shape (n_terms_, n_encoded_features)
-        Unit directions in standardised units, most important first, each with its
+        Unit directions in standardised units, most important first. A curve that
+        mostly goes one way rises along its direction. Any other direction has its
         largest entry positive.
     encoded_feature_names_ : ndarray of shape (n_encoded_features,)
         Names of the columns of `directions_`: ``"age"`` for a number, ``"colour=red"``

@@ -130,7 +130,7 @@ class ProjectionPursuitRegressor(
             The fitted estimator.
         """
         self._loss()
-        self._fit(lambda: self._read(X, y, sample_weight, groups=groups))
+        self._fit(lambda: self._read(X, y, sample_weight, groups=groups), y)
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:

@@ -1,13 +1,16 @@
-"""Find our estimator inside pipelines and searches."""
+"""Find our estimator inside pipelines, searches and transforms of the target."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import BaseProjectionPursuit
+from ._summary.text import output_names
+from ._summary.units import centred, labels
 from ._tables.names import column_names
 from ._transformer import ProjectionPursuitTransformer
 from ._utils.arrays import Array
@@ -16,10 +19,11 @@ Ours = BaseProjectionPursuit | ProjectionPursuitTransformer
 
 
 class Unwrapped(NamedTuple):
-    """A fitted estimator of ours, and the steps that rows take before they reach it."""
+    """A fitted estimator of ours, and the transformers that X and y pass to reach it."""
 
     estimator: Ours
     steps: list[Any]
+    targets: list[Any]
 
     def prepare(self, X: Any) -> Any:
         """Take the wrapper's rows through the steps."""
@@ -27,8 +31,38 @@ class Unwrapped(NamedTuple):
             X = step.transform(X)
         return X
 
-    def encoded_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
-        """Name the columns of `directions_`, perhaps from names of the wrapper's input."""
+    def prepare_target(self, y: Any) -> Any:
+        """Take the wrapper's target, if there is one, through its transformers."""
+        if y is None or not self.targets:
+            return y
+        Y = np.reshape(np.asarray(y, dtype=float), (len(y), -1))
+        for transformer in self.targets:
+            Y = np.asarray(transformer.transform(Y)).reshape(len(Y), -1)
+        return Y[:, 0] if np.ndim(y) == Y.shape[1] == 1 else Y
+
+    def restore_target(self, Y: Array) -> Array:
+        """Take our predictions (rows, outputs) back to those of the wrapper."""
+        for transformer in reversed(self.targets):
+            Y = np.asarray(transformer.inverse_transform(Y)).reshape(len(Y), -1)
+        return Y
+
+    def output_names(self) -> list[str]:
+        """Say what each output of eta is."""
+        template = "{}"
+        for transformer in self.targets:
+            function = getattr(transformer, "func", transformer)
+            name = getattr(function, "__name__", type(function).__name__)
+            if function is not None:
+                template = f"{name if name.isidentifier() else 'func'}({template})"
+        return output_names(self.estimator, template)
+
+    def given_names(self) -> list[str]:
+        """Name the wrapper's input columns, if its first step knows them."""
+        first = [*self.steps, self.estimator][0]
+        return column_names(first) if hasattr(first, "n_features_in_") else []
+
+    def column_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
+        """Name our estimator's input columns, perhaps from names of the wrapper's."""
         names, estimator = feature_names, self.estimator
         if names is not None or not hasattr(estimator, "feature_names_in_"):
             for step in self.steps:
@@ -42,10 +76,26 @@ class Unwrapped(NamedTuple):
                         f"feature_names cannot be traced through {type(step).__name__}, "
                         "which has no get_feature_names_out."
                     )
-        names = column_names(estimator, names)
+        return column_names(estimator, names)
+
+    def encoded_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
+        """Name the columns of `directions_`."""
+        names, estimator = self.column_names(feature_names), self.estimator
         if isinstance(estimator, ProjectionPursuitTransformer):
             return names
         return list(estimator._fitted.encoded_names(names))
+
+    def labels(self, encoded_names: Sequence[str]) -> list[str]:
+        """Write these names within any transform that the fit chose for their columns."""
+        if isinstance(self.estimator, ProjectionPursuitTransformer):
+            return list(encoded_names)
+        return labels(self.estimator._fitted.encoding, encoded_names)
+
+    def weights(self, directions: Array) -> Array:
+        """Return `directions` (..., columns) as they are shown, with levels centred."""
+        if isinstance(self.estimator, ProjectionPursuitTransformer):
+            return directions
+        return centred(self.estimator._fitted.encoding, directions)
 
     def supervised(self, purpose: str) -> BaseProjectionPursuit:
         """Return the regressor or classifier, without which `purpose` has no meaning."""
@@ -70,18 +120,27 @@ def unwrap(wrapper: Any) -> Unwrapped:
     ours = [i for i, step in enumerate(steps) if isinstance(step, Ours)]
     if not ours:
         raise TypeError(
-            "estimator must be a projection pursuit estimator, or a Pipeline or refitted "
-            f"search that holds one, got {type(wrapper).__name__}."
+            "estimator must be a projection pursuit estimator, or a Pipeline, refitted "
+            "search or TransformedTargetRegressor that holds one, "
+            f"got {type(wrapper).__name__}."
         )
     *before, estimator = steps[: ours[-1] + 1]
     check_is_fitted(estimator)
-    return Unwrapped(estimator, [step for step in before if hasattr(step, "transform")])
+    return Unwrapped(
+        estimator,
+        [step for step in before if hasattr(step, "transform")],
+        [s.transformer_ for s in before if isinstance(s, TransformedTargetRegressor)],
+    )
 
 
 def _flatten(wrapper: Any) -> Iterator[Any]:
     if isinstance(wrapper, Pipeline):
         for _, step in wrapper.steps:
             yield from _flatten(step)
+    elif isinstance(wrapper, TransformedTargetRegressor):
+        check_is_fitted(wrapper)
+        yield wrapper
+        yield from _flatten(wrapper.regressor_)
     elif hasattr(wrapper, "best_estimator_"):
         yield from _flatten(wrapper.best_estimator_)
     else:

@@ -68,6 +68,41 @@ def searched():
     return GridSearchCV(pipeline, grid, cv=2).fit(X, y), X, y
 
 
+def mixed_rows(n, seed=0):
+    """Every kind of column, and a target with local structure. `constant` is unused."""
+    rng = np.random.default_rng(seed)
+    a, b, hidden, gappy = rng.normal(size=(4, n))
+    site, shop = rng.integers(3, size=n), rng.integers(150, size=n)
+    X = pd.DataFrame(
+        {
+            "a": 50 + 10 * a,
+            "b": b,
+            "skewed": np.exp(0.7 * hidden),
+            "gappy": np.where(rng.random(n) < 0.1, np.nan, gappy),
+            "site": np.array(["east", "north", "west"])[site],
+            "shop": [f"shop {k}" for k in shop],
+            "constant": 7.0,
+        }
+    )
+    y = a + hidden + gappy / 2 + site + np.sin(shop) + np.sin(3 * a) * np.sin(3 * b)
+    return X, y + 0.1 * rng.normal(size=n)
+
+
+@cache
+def detailed(kind="one output"):
+    """A model of `mixed_rows` with a detail."""
+    X, y = mixed_rows(600)
+    params = {"r": 2, "detail": True, "random_state": 0}
+    if kind.endswith("classes"):
+        labels = np.digitize(y, [1] if kind == "two classes" else [0, 2])
+        return ProjectionPursuitClassifier(**params).fit(X, labels), X, labels
+    if kind == "counts":
+        y, params["loss"] = np.round(np.exp(y / 3)), "poisson"
+    if kind == "two outputs":
+        y = np.column_stack([y, 100 * X["b"] ** 2 - y])
+    return ProjectionPursuitRegressor(**params).fit(X, y), X, y
+
+
 def bare(model):
     """Copy only what a stored model has: parameters, names, classes and the record."""
     copy = clone(model)

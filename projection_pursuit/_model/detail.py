@@ -62,7 +62,9 @@ def to_ranks(X: Array, columns: Array, knots: Array, ranks: Array) -> Array:
 
 
 @kernel
-def _write_ranks(X: Array, columns: Array, knots: Array, ranks: Array, out: Array) -> None:
+def _write_ranks(
+    X: Array, columns: Array, knots: Array, ranks: Array, out: Array
+) -> None:
     for a in range(len(columns)):
         cells, own = X[columns[a]], out[a]
         own[:] = ranks[a, 0]

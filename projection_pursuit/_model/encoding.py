@@ -64,6 +64,25 @@ class Encoding:
         )
         return encoded
 
+    def derivatives(self, raw: Array) -> Array:
+        """Return the derivative of each encoded cell in its raw cell."""
+        cells = raw[self.source]
+        low = np.maximum(self.low, self.fence_low)[:, None]
+        high = np.minimum(self.high, self.fence_high)[:, None]
+        moving = (self.kind == NUMBER)[:, None] & (cells >= low) & (cells <= high)
+        slopes, warped = np.ones(cells.shape), self.width > 0
+        distances = np.abs(cells[warped] - self.origin[warped, None])
+        slopes[warped] = 1 / (self.width[warped, None] + distances)
+        return np.where(moving, slopes / self.scale[:, None], 0.0)
+
+    def decode(self, e: int, encoded: Array) -> Array:
+        """Return the raw cells that NUMBER column e takes to these values."""
+        cells = self.mean[e] + self.scale[e] * encoded
+        if self.width[e] > 0:
+            u = np.copysign(np.expm1(np.abs(cells)), cells)
+            cells = self.origin[e] + self.width[e] * u
+        return cells
+
     def slots_of(self, k: int) -> Array:
         """Return the slot of each category of input column k."""
         return self.slots[self.offsets[k] : self.offsets[k + 1]]

@@ -9,6 +9,7 @@ import numpy as np
 from .._utils.arrays import Array
 from .encoding import GAP, LEVEL, SCORE, Categories, Encoding
 from .intervals import Errors
+from .novelty import Novelty
 from .posterior import Posterior
 from .predictor import Model
 
@@ -42,6 +43,8 @@ class Fitted:
     #: The shares that the linear floor, the main terms and the whole model remove of a
     #: constant's deviance on held-out rows, if any were held out.
     held_out: Array | None
+    novelty: Novelty | None = None  # None only if the model was stored in format 1
+    target_names: tuple[str, ...] = ()  # those of the columns of y, if it had any
 
     @property
     def model(self) -> Model:

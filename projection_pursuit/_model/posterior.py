@@ -70,22 +70,30 @@ class Posterior:
             std[k] *= unit
         return std if model.detail is None else np.hypot(std, model.detail.std[:, None])
 
-    def term_std(self, model: Model, Z: Array) -> Array:
-        """Return the deviation of each term's share (terms, outputs, rows) at Z."""
-        values, Z = model.along(Z)[:, None], np.add(*model.split(Z))
+    def curve_modes(self, model: Model, Z: Array) -> Array:
+        """Return the changes (terms, rows, modes) of the curves at fixed projections Z."""
+        Z = np.add(*model.split(Z))
         changes = np.zeros((*Z.shape, self.pieces.shape[-1]), dtype=np.float32)
         _add_curve_changes(Z, 0 * Z, model.grids, model.offsets, self.pieces, changes)
+        return changes
+
+    def term_std(self, model: Model, Z: Array) -> Array:
+        """Return the deviation of each term's share (terms, outputs, rows) at Z."""
+        values, changes = model.along(Z)[:, None], self.curve_modes(model, Z)
         loadings = model.loadings[:, :, None]
         variance = loadings**2 * np.vecdot(changes, changes)[:, None]
         variance += 2 * loadings * values * (self.loadings @ changes.swapaxes(1, 2))
         variance += values**2 * np.vecdot(self.loadings, self.loadings)[:, :, None]
         return np.sqrt(np.maximum(variance, 0))
 
+    def turns(self, model: Model) -> Array:
+        """Return the changes (terms, modes, columns) of the unit directions."""
+        along = model.directions[:, None] @ self.directions
+        return (self.directions - model.directions[:, :, None] * along).mT
+
     def direction_std(self, model: Model) -> Array:
         """Return the deviation of each weight of the unit directions (terms, columns)."""
-        along = model.directions[:, None] @ self.directions
-        across = self.directions - model.directions[:, :, None] * along
-        return np.sqrt(np.vecdot(across, across))
+        return np.linalg.norm(self.turns(model), axis=1)
 
 
 @kernel

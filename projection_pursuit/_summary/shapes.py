@@ -6,8 +6,8 @@ from .._model.fitted import Fitted
 from .._utils.arrays import Array
 
 #: Shares of a curve's height: a straight one strays less than STRAIGHT from a line, and
-#: a turn goes back by more than TURN.
-STRAIGHT, TURN = 0.04, 0.08
+#: a turn goes back by more than TURN. A step climbs STEP in a thirtieth of the curve.
+STRAIGHT, TURN, STEP = 0.04, 0.08, 0.5
 
 
 def shapes(fitted: Fitted) -> list[str]:
@@ -34,6 +34,8 @@ def shape(values: Array, std: Array) -> str:
     if len(moves) == 2:
         return "peak" if moves[0] > 0 else "valley"
     trend = "rising" if moves[0] > 0 else "falling"
+    if np.abs(values[2:] - values[:-2]).max() > STEP * height:
+        return f"{trend}, step"
     slack = std + STRAIGHT * height
     line = np.polyval(np.polyfit(position, values, 1, w=1 / slack), position)
     if np.all(np.abs(values - line) < slack):

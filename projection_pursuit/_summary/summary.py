@@ -1,7 +1,9 @@
 """The figures that describe a fitted regressor or classifier."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,13 +13,16 @@ from .._model.fitted import Fitted
 from .._tables.names import column_names
 from .._utils.arrays import Array
 from .._utils.validation import check_number
+from .chance import LEVEL, beyond_chance
 from .shapes import shapes
 from .tables import Table
-from .text import number, output_names
-from .units import original_weights, unit
+from .text import number
+from .units import centred, centred_std, formula, labels, unit
 
-#: The most levels of one column, and the most outputs, that are listed.
-MAX_LEVELS, MAX_OUTPUTS = 4, 3
+#: The most levels of one column, the most outputs, and the most names in a line.
+MAX_LEVELS, MAX_OUTPUTS, MAX_NAMES = 4, 3, 12
+#: Formulas and lists of names are broken into lines of so many characters.
+WIDTH = 72
 
 
 class Weight(NamedTuple):
@@ -39,6 +44,16 @@ class Term(NamedTuple):
     loadings: Array
     weights: list[Weight]
     n_omitted: int
+    labels: list[str]  # of the weights' columns, within any transform
+    formula: str  # of the projection in original units, or empty if it is long
+
+
+class HeldOut(NamedTuple):
+    """The shares of a constant model's loss that are removed on held-out rows."""
+
+    linear: float
+    main_terms: float
+    whole: float
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,6 +70,14 @@ class Summary:
         The effective number of parameters, with the intercepts.
     explained : float
         The share of a constant model's training loss that the fit removes.
+    held_out : named tuple or None
+        The same share on rows that the fit held out, if it did: for a `linear` model,
+        for the `main_terms`, and for the `whole` model with its detail.
+    detail_importance : float
+        The detail's share of the model's variance, or 0.0.
+    significant : list of str
+        The input columns whose part in the main terms is beyond chance, most important
+        first. The chance that any column without an effect is listed is about 5%.
     outputs : list of str
         What each output of the model is, before any link.
     intercept : ndarray of shape (n_outputs,)
@@ -62,7 +85,8 @@ class Summary:
     columns : list of (str, float)
         The leading input columns, with their `feature_importances_`.
     terms : list of named tuples
-        Each has `importance`, `dof`, `shape`, `loadings` and its leading `weights`.
+        Each has `importance`, `dof`, `shape`, `loadings` and its leading `weights`,
+        their columns' `labels`, and the `formula` of a sparse projection.
         A weight has `name`, `standardised`, `std_error`, `original` and `unit`.
     """
 
@@ -71,6 +95,9 @@ class Summary:
     n_rows: int
     dof: float
     explained: float
+    held_out: HeldOut | None
+    detail_importance: float
+    significant: list[str]
     outputs: list[str]
     intercept: Array
     columns: list[tuple[str, float]]
@@ -88,6 +115,12 @@ class Summary:
             ("distinct rows", f"{self.n_rows:,}"),
             ("degrees of freedom", f"{self.dof:.1f}"),
             ("training loss explained", f"{self.explained:.1%}"),
+            *self._held_out_rows(),
+            *zip_longest(
+                [f"beyond chance, at {LEVEL:.0%}"],
+                textwrap.wrap(_listed(self.significant), WIDTH),
+                fillvalue="",
+            ),
             ("intercept", self._by_output(self.intercept)),
         ]
         yield Table(self.estimator, "<<", (), overall)
@@ -107,8 +140,25 @@ class Summary:
         if self.columns:
             header = "term", "column", "weight", "std error", "in original units", ""
             yield Table("Directions", "><>>><", header, list(self._weight_rows()))
+            rows = [
+                ("" if place else str(j), line)
+                for j, term in enumerate(self.terms)
+                for place, line in enumerate(textwrap.wrap(term.formula, WIDTH))
+            ]
+            if rows:
+                yield Table("Formulas", "><", ("term", "projection"), rows)
             columns = [(name, f"{share:.1%}") for name, share in self.columns]
             yield Table("Leading columns", "<>", ("column", "importance"), columns)
+
+    def _held_out_rows(self) -> Iterator[tuple[str, str]]:
+        if self.held_out is None:
+            return
+        linear, main, whole = (f"{score:.1%}" for score in self.held_out)
+        yield "held-out loss explained", f"{whole}, against {linear} for a linear model"
+        if share := self.detail_importance:
+            scores = f"held out, {whole} with it and {main} without"
+            size = "<0.1%" if share < 0.001 else f"{share:.1%}"
+            yield "detail", f"{size} of the variance; {scores}"
 
     def _by_output(self, values: Array) -> str:
         largest = np.argsort(-np.abs(values), kind="stable")[:MAX_OUTPUTS]
@@ -121,7 +171,7 @@ class Summary:
             for place, weight in enumerate(term.weights):
                 yield (
                     "" if place else str(j),
-                    weight.name,
+                    term.labels[place],
                     f"{weight.standardised:.3f}",
                     f"{weight.std_error:.3f}",
                     number(weight.original),
@@ -132,7 +182,10 @@ class Summary:
 
 
 def summarise(
-    estimator: Any, feature_names: Sequence[str] | None, max_features: int | None
+    estimator: Any,
+    feature_names: Sequence[str] | None,
+    max_features: int | None,
+    outputs: list[str],
 ) -> Summary:
     """Gather the figures of a fitted regressor or classifier."""
     fitted: Fitted = estimator._fitted
@@ -140,11 +193,11 @@ def summarise(
         check_number(max_features, "max_features", Integral, min_val=1)
     names, model = column_names(estimator, feature_names), fitted.model
     encoding, encoded_names = fitted.encoding, fitted.encoded_names(names)
-    errors = fitted.posterior.direction_std(model)
-    original = original_weights(encoding, model.directions)
+    directions, errors = centred(encoding, model.directions), centred_std(fitted)
+    original, written = directions / encoding.scale, labels(encoding, encoded_names)
     variances, terms = encoding.variances(model.directions), []
     for j, shape in enumerate(shapes(fitted)):
-        direction = model.directions[j] * (shape != "flat")
+        direction = directions[j] * (shape != "flat")
         listed = [
             e
             for k in _leading(variances[j], max_features)
@@ -160,22 +213,34 @@ def summarise(
         importance, dof = float(fitted.term_importances[j]), float(fitted.term_dof[j])
         loadings = model.loadings[j].copy()
         n_omitted = int(np.count_nonzero(direction)) - len(listed)
-        terms.append(Term(importance, dof, shape, loadings, weights, n_omitted))
+        texts = (
+            [written[e] for e in listed],
+            " ".join(formula(encoding, direction, written)),
+        )
+        terms.append(Term(importance, dof, shape, loadings, weights, n_omitted, *texts))
     loss = getattr(estimator, "loss", "log_loss")
     # Adding one number to every class's logit changes nothing.
     n_intercepts = len(model.intercept) - (fitted.link == "softmax")
-    shares = fitted.feature_importances
+    shares, held_out = fitted.feature_importances, fitted.held_out
     return Summary(
         estimator=type(estimator).__name__,
         loss=f"quantile {estimator.quantile:g}" if loss == "quantile" else loss,
         n_rows=fitted.n_rows,
         dof=float(n_intercepts + fitted.term_dof.sum()),
         explained=fitted.explained,
-        outputs=output_names(estimator),
+        held_out=None if held_out is None else HeldOut(*held_out.tolist()),
+        detail_importance=fitted.detail_importance,
+        significant=[names[k] for k in _leading(shares * beyond_chance(fitted), None)],
+        outputs=outputs,
         intercept=model.intercept.copy(),
         columns=[(names[k], float(shares[k])) for k in _leading(shares, max_features)],
         terms=terms,
     )
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMES} more" if names[MAX_NAMES:] else ""
+    return ", ".join(names[:MAX_NAMES]) + more or "no single column"
 
 
 def _leading(sizes: Array, count: int | None) -> list[int]:

@@ -11,16 +11,19 @@ def outputs(estimator: Any) -> list[Any]:
     return getattr(estimator, "classes_", np.arange(count))[-count:].tolist()
 
 
-def output_names(estimator: Any) -> list[str]:
-    """Say what each output of eta is."""
-    fitted = estimator._fitted
-    template = {
-        "identity": "y" if fitted.single_output else "y[{}]",
-        "log": "log mean of y",
-        "logit": "log odds of {}",
-        "softmax": "logit of {}",
-    }[fitted.link]
-    return [template.format(output) for output in outputs(estimator)]
+def output_names(estimator: Any, transform: str = "{}") -> list[str]:
+    """Say what each output of eta is. A regressor's target is written in `transform`."""
+    fitted, own = estimator._fitted, outputs(estimator)
+    names = fitted.target_names
+    if fitted.link in ("logit", "softmax"):
+        start = "log odds of " if fitted.link == "logit" else "logit of "
+        return [f"{start}{names[0] + '=' if names else ''}{label}" for label in own]
+    if len(names) != len(own):
+        names = [f"y[{k}]" for k in own]
+        if fitted.single_output or fitted.link == "log":
+            names = ["y"]
+    start = "log mean of " if fitted.link == "log" else ""
+    return [start + transform.format(name) for name in names]
 
 
 def one_line(text: Any) -> str:

@@ -1,32 +1,97 @@
 """The weights of directions, in the units of the user's columns."""
 
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
 import numpy as np
 
-from .._model.encoding import GAP, LEVEL, Encoding
+from .._core.columns.scaling import REACH
+from .._model.encoding import GAP, LEVEL, SCORE, Encoding
+from .._model.fitted import Fitted
 from .._utils.arrays import Array
 from .text import number
 
+#: A projection of more encoded columns than this has no formula.
+MAX_SUMMANDS = 6
 
-def original_weights(encoding: Encoding, directions: Array) -> Array:
-    """Return how far each projection moves for the change that `unit` describes."""
-    weights = directions / encoding.scale
-    # Only differences between a column's levels have meaning, so their mean is taken out.
+
+def centred(encoding: Encoding, directions: Array) -> Array:
+    """Return the `directions` (..., columns) in which the average level has weight 0.
+
+    Only differences between a column's levels move a projection, so this changes none.
+    """
+    directions = directions.astype(float)
     for k in np.flatnonzero(np.diff(encoding.offsets)).tolist():
-        if len(levels := _levels(encoding, k)) > 1:
-            weights[:, levels] -= weights[:, levels] @ encoding.mean[levels, None]
-    return weights
+        levels = _levels(encoding, k)
+        if len(levels := levels[np.isfinite(encoding.scale[levels])]) > 1:
+            scale, own = encoding.scale[levels], directions[..., levels]
+            average = own @ (encoding.mean[levels] / scale)
+            directions[..., levels] = own - average[..., None] * scale
+    return directions
+
+
+def centred_std(fitted: Fitted) -> Array:
+    """Return the posterior deviation of each `centred` weight (terms, columns)."""
+    turns = fitted.posterior.turns(fitted.model)
+    return np.linalg.norm(centred(fitted.encoding, turns), axis=1)
+
+
+def labels(encoding: Encoding, names: Sequence[str] | Array) -> list[str]:
+    """Write the name of each encoded column within its warp, if it has one."""
+    warped = encoding.width > 0
+    return [_warp(encoding, e, n)[0] if warped[e] else n for e, n in enumerate(names)]
+
+
+def formula(encoding: Encoding, direction: Array, labels: Sequence[str]) -> list[str]:
+    """Write a sparse, `centred` projection as summands in original units, largest first.
+
+    A flag is written in brackets. A number that is missing counts as its mean.
+    """
+    used = np.argsort(-np.abs(direction), kind="stable")[: np.count_nonzero(direction)]
+    if not 0 < len(used) <= MAX_SUMMANDS:
+        return []
+    weights, means, texts = direction / encoding.scale, encoding.mean.copy(), []
+    for e in used.tolist():
+        if encoding.width[e] > 0:
+            means[e] += _warp(encoding, e)[1]
+        flag = encoding.kind[e] in (LEVEL, GAP)
+        texts.append(f"[{labels[e]}]" if flag else labels[e])
+    # Far from 0, a column's product and the constant cancel, and so need more digits.
+    digits = 3 + int(np.ceil(np.log10(max(np.abs(weights * means).max() / 5, 1))))
+    pairs = [*zip(weights[used].tolist(), texts, strict=True)]
+    if abs(constant := -weights @ means) > 1e-3:
+        pairs.append((constant, ""))
+    return summed(pairs, partial(number, digits=digits))
+
+
+def summed(
+    pairs: Iterable[tuple[float, str]], write: Callable[[float], str]
+) -> list[str]:
+    """Write each weight times its label, as the parts of a sum."""
+    parts: list[str] = []
+    for weight, label in pairs:
+        negated = label.startswith("-log(")  # That sign joins the weight's.
+        signs = ("+ ", "- ") if parts else ("", "-")
+        product = f"{write(abs(weight))} {label[negated:]}".rstrip()
+        parts.append(signs[bool(weight < 0) != negated] + product)
+    return parts
 
 
 def unit(encoding: Encoding, e: int) -> str:
     """Describe the change in the input that encoded column `e` weighs."""
+    low, high = encoding.fence_low[e], encoding.fence_high[e]
+    fenced = np.isfinite(low)
     if encoding.kind[e] == GAP:
-        return "if missing, against average"
+        return f"if missing{' or out of range' if fenced else ''}, against average"
     if encoding.kind[e] == LEVEL:
         alone = len(_levels(encoding, encoding.source[e])) == 1
         return f"if so, against {'the rest' if alone else 'average'}"
-    text = f"per unit of {_warp(encoding, e)}" if encoding.width[e] > 0 else "per unit"
-    low, high = encoding.fence_low[e], encoding.fence_high[e]
-    if np.isfinite(low):
+    if encoding.kind[e] == SCORE:
+        return "per unit of the level's score"
+    text = (
+        f"per unit of {_warp(encoding, e)[0]}" if encoding.width[e] > 0 else "per unit"
+    )
+    if fenced:
         text += f", for x from {_place(low, high - low)} to {_place(high, high - low)}"
     return text
 
@@ -35,13 +100,19 @@ def _levels(encoding: Encoding, k: int) -> Array:
     return np.flatnonzero((encoding.source == k) & (encoding.kind == LEVEL))
 
 
-def _warp(encoding: Encoding, e: int) -> str:
-    """Write the warp, less a constant, on the side of its origin where the rows were."""
+def _warp(encoding: Encoding, e: int, x: str = "x") -> tuple[str, float]:
+    """Write the warp for the training rows, and return what that exceeds it by."""
     origin, width = encoding.origin[e], encoding.width[e]
-    if encoding.high[e] - origin < origin - encoding.low[e]:
-        return f"-log({_place(origin + width, width)} - x)"
+    # The clipping range is the training range, widened by REACH times on each side.
+    u = (np.array([encoding.low[e], encoding.high[e]]) - origin) / width
+    low, high = np.copysign(np.log1p(np.abs(u)), u)
+    if low < 0 < high and abs(low + high) < 0.98 * (high - low) / (1 + 2 * REACH):
+        inside = f"{x} {'+' if origin < 0 else '-'} {_place(abs(origin), width)}"
+        return f"symlog(({inside}) / {number(width)})", 0.0
+    if low + high < 0:
+        return f"-log({_place(origin + width, width)} - {x})", -np.log(width)
     sign = "-" if origin > width else "+"
-    return f"log(x {sign} {_place(abs(origin - width), width)})"
+    return f"log({x} {sign} {_place(abs(origin - width), width)})", np.log(width)
 
 
 def _place(value: float, spread: float) -> str:

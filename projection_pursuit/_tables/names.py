@@ -57,3 +57,11 @@ def column_names(estimator: Any, given: Iterable[Any] | None = None) -> list[str
             f"feature_names must name the {count} columns of X, got {len(names)} names."
         )
     return names
+
+
+def target_names(y: Any) -> tuple[str, ...]:
+    """Return the name of a series or those of a frame's columns, if they are text."""
+    names = getattr(
+        y, "column_names", getattr(y, "columns", [getattr(y, "name", None)])
+    )
+    return tuple(names) if all(isinstance(n, str) and n for n in names) else ()

@@ -59,7 +59,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
         )
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    estimator._fit(partial(_source, estimator, X, y=y, sample_weight=sample_weight))
+    estimator._fit(partial(_source, estimator, X, y=y, sample_weight=sample_weight), y)
     return estimator
 
 

@@ -11,12 +11,14 @@ from sklearn.utils import check_random_state
 
 from .._utils.arrays import Array
 from .._utils.threads import threads
-from .._utils.validation import check_number, check_share, count_rows
+from .._utils.validation import check_groups, check_number, check_share, count_rows
 from .._wrappers import unwrap
 
 #: A large table is resampled at one row in THINNING, but at no fewer than LEAST_ROWS,
 #: nor than ROWS_PER_WEIGHT for each weight of a direction.
 THINNING, LEAST_ROWS, ROWS_PER_WEIGHT = 10, 4000, 50
+#: Nor is it resampled at fewer groups than this.
+LEAST_GROUPS = 200
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ def bootstrap_directions(
     X: ArrayLike,
     y: ArrayLike | None = None,
     *,
+    sample_weight: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     n_resamples: int = 100,
     alpha: float = 0.05,
     n_jobs: int | None = None,
@@ -65,12 +69,18 @@ def bootstrap_directions(
     Parameters
     ----------
     estimator : estimator
-        A fitted regressor, classifier or transformer of this package, or a `Pipeline`
-        or fitted search that holds one. Earlier steps are not refitted.
+        A fitted regressor, classifier or transformer of this package, or a `Pipeline`,
+        fitted search or `TransformedTargetRegressor` that holds one. Other steps are not
+        refitted.
     X : array-like or data frame of shape (n_samples, n_features)
-        The training rows, which are taken to be independent and of equal weight.
+        The training rows.
     y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
         The training target, if the fit needed one.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weights of `fit`, for a regressor or classifier.
+    groups : array-like of shape (n_samples,), default=None
+        A label for each row's subject, site or batch. Whole groups are then resampled.
+        By default the rows are taken to be independent.
     n_resamples : int, default=100
         The number of refits. It must be at least ``2 / alpha - 1``.
     alpha : float, default=0.05
@@ -111,10 +121,16 @@ def bootstrap_directions(
     fitted, flat = inner.estimator.directions_, inner.flat
     with threads(n_jobs) as mapper:
         table = inner.prepare(X)
-        refit = inner.estimator._refitter(table, y)
+        if sample_weight is None:
+            refit = inner.estimator._refitter(table, inner.prepare_target(y))
+        else:
+            ours = inner.supervised("sample_weight")
+            refit = ours._refitter(table, inner.prepare_target(y), sample_weight)
         n_rows = count_rows(table)
         enough = max(LEAST_ROWS, ROWS_PER_WEIGHT * fitted.shape[1], n_rows // THINNING)
-        size = min(n_rows, enough)
+        labels = check_groups(groups, np.ones(n_rows))
+        n_units = n_rows if labels is None else int(labels.max()) + 1
+        size = min(n_units, max(enough * n_units // n_rows, LEAST_GROUPS))
 
         def directions(rows: Array) -> Array:
             found = refit(rows)
@@ -122,18 +138,27 @@ def bootstrap_directions(
             return found
 
         def resample(seed: int) -> Array:
-            return directions(np.random.default_rng(seed).integers(n_rows, size=size))
+            drawn = np.random.default_rng(seed).integers(n_units, size=size)
+            if labels is not None:
+                counts = np.bincount(drawn, minlength=n_units)
+                drawn = np.arange(n_rows).repeat(counts[labels])
+            return directions(drawn)
 
         samples = np.array(list(mapper(resample, seeds)))
-        if size < n_rows:
+        if size < n_units:
             centre = directions(np.arange(n_rows))
-            samples = centre + (samples - centre) * np.sqrt(size / n_rows)
+            samples = centre + (samples - centre) * np.sqrt(size / n_units)
             samples /= np.linalg.norm(samples, axis=2, keepdims=True)
-    # NumPy's default quantiles of 100 resamples would cover 93% in place of 95%.
-    low, high = np.quantile(samples, [alpha / 2, 1 - alpha / 2], 0, method="weibull")
+    low, high = interval(samples, alpha)
     stability = np.vecdot(samples, fitted).mean(axis=0).clip(0, 1)
     low[flat], high[flat], stability[flat] = -1.0, 1.0, 0.0
     return DirectionIntervals(low, high, stability, samples, inner.encoded_names())
+
+
+def interval(samples: Array, alpha: float) -> Array:
+    """Return the low and high ends that leave out `alpha` of the `samples`."""
+    # NumPy's default quantiles of 100 resamples would cover 93% in place of 95%.
+    return np.quantile(samples, [alpha / 2, 1 - alpha / 2], 0, method="weibull")
 
 
 def align(found: Array, reference: Array) -> Array:

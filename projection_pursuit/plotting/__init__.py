@@ -1,11 +1,13 @@
 """Plots of fitted models. Matplotlib is imported only when one is drawn."""
 
 from ._directions import plot_projection_directions
+from ._explanation import ExplanationDisplay
 from ._projections import ProjectionDisplay
 from ._ridges import RidgeFunctionDisplay
 from ._training import TrainingDisplay
 
 __all__ = [
+    "ExplanationDisplay",
     "ProjectionDisplay",
     "RidgeFunctionDisplay",
     "TrainingDisplay",

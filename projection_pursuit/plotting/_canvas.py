@@ -37,7 +37,7 @@ def panels(ax: Any, count: int) -> Array:
         return given
     n_rows = -(-count // max(3, int(np.ceil(np.sqrt(count)))))
     n_columns = -(-count // n_rows)
-    frame = one_axes(ax, (0.8 + 3.3 * n_columns, 0.4 + 3.0 * n_rows))
+    frame = one_axes(ax, (0.8 + 3.3 * n_columns, 0.4 + 3.3 * n_rows))
     if count == 1:
         return np.array([frame])
     figure, place = frame.figure, frame.get_subplotspec()

@@ -39,6 +39,14 @@ def chosen_rows(
     inner: Unwrapped, X: Any, y: Any, subsample: int | None, random_state: Any
 ) -> tuple[Any, Any]:
     """Draw up to `subsample` rows, and take only those through a pipeline's steps."""
+    X, y = sampled(X, y, subsample, random_state)
+    return inner.prepare(X), y
+
+
+def sampled(
+    X: Any, y: Any, subsample: int | None, random_state: Any
+) -> tuple[Any, Any]:
+    """Draw up to `subsample` rows."""
     check_consistent_length(X, y)
     if subsample is not None:
         check_number(subsample, "subsample", Integral, min_val=1)
@@ -49,4 +57,4 @@ def chosen_rows(
                 "random_state": random_state,
             }
             X, y = (resample(X, **draw), None) if y is None else resample(X, y, **draw)
-    return inner.prepare(X), y
+    return X, y

@@ -9,19 +9,23 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from .._base import BaseProjectionPursuit
+from .._summary.units import centred_std
 from .._utils.arrays import Array
-from .._utils.validation import check_number, check_share
+from .._utils.validation import check_number, check_option, check_share
 from .._wrappers import unwrap
-from ..inspection import bootstrap_directions
+from ..inspection._bootstrap import bootstrap_directions, interval
 from ._canvas import one_axes, verbatim
 from ._choices import check_rows, chosen_terms
 from ._labels import short, term_title
+from ._spectra import draw_lines, is_ordered
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 #: With more lanes than this, only the first has room for the numbers of its scale.
 MAX_SCALES = 8
+#: Fewer columns than this are not taken for a spectrum.
+LEAST_ORDERED = 30
 
 
 def plot_projection_directions(
@@ -34,6 +38,7 @@ def plot_projection_directions(
     y: ArrayLike | None = None,
     terms: int | Sequence[int] | None = None,
     max_features: int | None = 30,
+    kind: str = "auto",
     n_resamples: int = 100,
     n_jobs: int | None = None,
     random_state: int | np.random.RandomState | None = None,
@@ -42,12 +47,13 @@ def plot_projection_directions(
 
     A bar is pale if its interval includes 0. The intervals are the fit's own or, given
     `X`, the bootstrap's. The transformer has none of its own. A flat term has no bars.
+    The weights of a column's levels are drawn against their average.
 
     Parameters
     ----------
     estimator : estimator
-        A fitted regressor, classifier or transformer of this package, or a `Pipeline`
-        or fitted search that holds one.
+        A fitted regressor, classifier or transformer of this package, or a `Pipeline`,
+        fitted search or `TransformedTargetRegressor` that holds one.
     feature_names : sequence of str, default=None
         Names for the columns that `estimator` takes, in place of those seen in `fit`.
     ax : matplotlib Axes, default=None
@@ -62,6 +68,10 @@ def plot_projection_directions(
         The terms to show, numbered from 0. By default all that are not flat.
     max_features : int or None, default=30
         The most encoded columns to show. Each term's largest weights come first.
+    kind : {"auto", "bar", "line"}, default="auto"
+        "line" draws each term's weights for all columns in their order, as suits a
+        spectrum. "auto" does so if there are 30 columns or more, and each is much like
+        the next.
     n_resamples : int, default=100
         The number of bootstrap refits.
     n_jobs : int, default=None
@@ -73,14 +83,17 @@ def plot_projection_directions(
     -------
     matplotlib Axes
         Its `containers` hold each term's bars, and its `collections` their intervals.
+        With lines, its `lines` hold the weights.
     """
     inner = unwrap(estimator)
     check_share(alpha, "alpha")
     check_rows(X, y)
+    check_option(kind, "kind", ("auto", "bar", "line"))
     if max_features is not None:
         check_number(max_features, "max_features", Integral, min_val=1)
     shown, names = chosen_terms(inner, terms), inner.encoded_names(feature_names)
-    directions, ends, label = inner.estimator.directions_, None, "Standardised weight"
+    names, directions = inner.labels(names), inner.weights(inner.estimator.directions_)
+    ends, label = None, "Standardised weight"
     if X is not None:
         found = bootstrap_directions(
             estimator,
@@ -91,16 +104,23 @@ def plot_projection_directions(
             n_jobs=n_jobs,
             random_state=random_state,
         )
-        ends = np.array([found.low, found.high])
+        ends = interval(inner.weights(found.samples), alpha)
         label += f", with {100 * (1 - alpha):g}% bootstrap interval"
     elif isinstance(inner.estimator, BaseProjectionPursuit):
-        fitted = inner.estimator._fitted
-        margin = ndtri(1 - alpha / 2) * fitted.posterior.direction_std(fitted.model)
+        margin = ndtri(1 - alpha / 2) * centred_std(inner.estimator._fitted)
         ends = np.clip([directions - margin, directions + margin], -1, 1)
         label += f", with {100 * (1 - alpha):g}% posterior interval"
 
     active = ~inner.flat[:, None]
     weights = (directions * active)[shown]
+    ends = None if ends is None else (ends * active)[:, shown]
+    many = len(names) >= LEAST_ORDERED
+    if kind == "line" or (kind == "auto" and many and is_ordered(inner.estimator)):
+        titles = [term_title(inner, j) for j in shown]
+        ax = one_axes(ax, (8.0, 1.6 + 1.2 * min(len(shown), 8)))
+        draw_lines(ax, weights, ends, titles, inner.encoded_names(feature_names))
+        ax.set_title(label, fontsize="medium")
+        return ax
     rows = _leading_columns(weights, max_features)
     if len(rows) < len(names):
         label += f"\n({len(rows)} of {len(names)} columns)"
@@ -109,8 +129,9 @@ def plot_projection_directions(
     narrow = 0.2 + 0.065 * max(map(len, "\n".join(titles).splitlines()))
     lanes = max(3.8, len(shown) * (1.6 if len(shown) <= MAX_SCALES else narrow))
     ax = one_axes(ax, (0.6 + 0.09 * max(map(len, labels)) + lanes, 1.4 + len(rows) / 4))
-    ends = None if ends is None else (ends * active)[:, shown][:, :, rows]
-    _draw_lanes(ax, weights[:, rows], ends, titles)
+    _draw_lanes(
+        ax, weights[:, rows], None if ends is None else ends[:, :, rows], titles
+    )
     ax.set_yticks(range(len(rows)), labels)
     ax.set(xlabel=label, ylim=(len(rows) - 0.4, -0.6))
     verbatim(*ax.get_yticklabels())
@@ -121,9 +142,14 @@ def _leading_columns(weights: Array, count: int | None) -> Array:
     """Let the terms take turns to pick their largest weight, then group by term."""
     sizes = np.abs(weights)
     turns = np.argsort(-sizes[sizes.any(axis=1)], axis=1, kind="stable").T.ravel()
-    picked = np.array(list(dict.fromkeys([*turns, *range(sizes.shape[1])]))[:count])
+    picked = np.array(list(dict.fromkeys([*turns, *range(sizes.shape[1])])))
+    picked = picked[np.argsort(~sizes[:, picked].any(axis=0), kind="stable")][:count]
     sizes = sizes[:, picked]
-    return picked[np.lexsort((-sizes.max(axis=0), sizes.argmax(axis=0)))]
+    largest = sizes.max(axis=0)
+    owners = (sizes >= 0.7 * largest).argmax(
+        axis=0
+    )  # A near tie goes to the first term.
+    return picked[np.lexsort((-largest, owners, largest == 0))]
 
 
 def _draw_lanes(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._summary.text import one_line
+from .._summary.units import summed
 from .._transformer import ProjectionPursuitTransformer
 from .._wrappers import Unwrapped
 
@@ -27,16 +28,16 @@ def term_title(inner: Unwrapped, term: int) -> str:
 
 
 def summands(inner: Unwrapped, term: int, names: Sequence[str]) -> list[str]:
-    """Write a projection as a sum of weighted columns, largest first."""
+    """Write a projection as a sum of standardised columns, largest first."""
     if inner.flat[term]:
         return ["An arbitrary projection"]
-    direction = inner.estimator.directions_[term]
-    order = np.argsort(-np.abs(direction), kind="stable")
-    first, *rest = (
-        f"{'-' if direction[k] < 0 else '+'} {abs(direction[k]):.2f} {short(names[k], 26)}"
-        for k in order[: max(np.sum(np.abs(direction) >= 0.005), 1)]
+    direction, names = (
+        inner.weights(inner.estimator.directions_[term]),
+        inner.labels(names),
     )
-    return [first.removeprefix("+ "), *rest]
+    order = np.argsort(-np.abs(direction), kind="stable")
+    order = order[: max(np.sum(np.abs(direction) >= 0.005), 1)]
+    return summed(((direction[k], short(names[k], 34)) for k in order), "{:.2f}".format)
 
 
 def wrapped(parts: Sequence[str], width: float, n_lines: int) -> str:

@@ -1,11 +1,11 @@
-"""Partial residuals: where the rows would put each curve, given the other terms."""
+"""Partial residuals: where the rows would put each curve, given the rest of the model."""
 
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from .._base import BaseProjectionPursuit
+from .._model.links import LINKS
 from .._utils.arrays import Array
 
 #: Counts and labels are pooled into up to MAX_BINS bins of at least BIN_ROWS rows.
@@ -15,45 +15,51 @@ MAX_DOTS = 1000
 
 
 def partial_residuals(
-    estimator: BaseProjectionPursuit, Z: Array, y: Any, shown: list[tuple[int, int]]
+    estimator: BaseProjectionPursuit,
+    X: Array,
+    y: Any,
+    shown: list[tuple[int, int]],
+    places: list[Array],
 ) -> list[Array]:
-    """Return points (count, 2) for each (term, output), at projections Z (terms, rows)."""
+    """Return points (count, 2) for each (term, output), from encoded X (columns, rows).
+
+    The rows lie at `places` on each term's axis, or at NaN if they have no place there.
+    """
     model, link = estimator._model, estimator._fitted.link
-    Y = estimator._read_target(y, reset=False).reshape(Z.shape[1], -1).T
-    values = model.along(Z)
-    eta = model.loadings.T @ values + model.intercept[:, None]
+    Y = estimator._read_target(y, reset=False).reshape(X.shape[1], -1).T
+    values, eta = model.parts(X)[0], model.eta(X)
     if link == "softmax":
         Y = np.arange(len(eta))[:, None] == Y
     if len(Y) != len(eta):
         raise ValueError(f"y has {len(Y)} outputs, but the model has {len(eta)}.")
-    if link == "identity":
-        rows = slice(None, None, -(-Z.shape[1] // MAX_DOTS))
-        Z, values, errors = Z[:, rows], values[:, rows], (Y - eta)[:, rows]
-        return [
-            np.column_stack([Z[j], model.loadings[j, k] * values[j] + errors[k]])
-            for j, k in shown
-        ]
-    if link == "log":
-        mean = variance = np.exp(eta)
-    else:
-        mean = expit(eta) if link == "logit" else softmax(eta, axis=0)
-        variance = mean * (1 - mean)
-    # One label says little of a logit, so each bin takes one Newton step from the curve.
-    # Among near-certain labels that step would be boundless without some damping.
-    damping, points = float(link != "log"), []
-    n_bins = min(max(Z.shape[1] // BIN_ROWS, 1), MAX_BINS)
-    for j, k in shown:
-        bins = np.argsort(np.argsort(Z[j])) * n_bins // Z.shape[1]
-        parts = (
-            None,
-            Z[j],
-            model.loadings[j, k] * values[j],
-            Y[k] - mean[k],
-            variance[k],
-        )
-        count, z, share, error, weight = (np.bincount(bins, part) for part in parts)
-        heights = share / count + error / (weight + damping)
-        # A bin that could not have disagreed would only seem to confirm the curve.
-        telling = weight + np.abs(error) > damping / 2
-        points.append(np.column_stack([z / count, heights])[telling])
+    mean, variance, points = LINKS[link].mean(eta), LINKS[link].slope(eta), []
+    for (j, k), place in zip(shown, places, strict=True):
+        figures = place, model.loadings[j, k] * values[j], Y[k] - mean[k], variance[k]
+        z, share, error, weight = np.array(figures)[:, ~np.isnan(place)]
+        if link == "identity":
+            step = -(-len(z) // MAX_DOTS) or 1
+            points.append(np.column_stack([z, share + error])[::step])
+        else:
+            points.append(_pooled(z, share, error, weight, float(link != "log")))
     return points
+
+
+def _pooled(
+    z: Array, share: Array, error: Array, weight: Array, damping: float
+) -> Array:
+    """Give each bin of rows one Newton step from the curve. Equal places share a bin.
+
+    One label says little of a logit, and among near-certain labels that step would be
+    boundless without some `damping`.
+    """
+    n_bins = min(max(len(z) // BIN_ROWS, 1), MAX_BINS)
+    distinct, bins = np.unique(z, return_inverse=True)
+    if len(distinct) > n_bins:
+        bins = np.sort(z).searchsorted(z) * n_bins // len(z)
+    sums = np.array(
+        [np.bincount(bins, part) for part in (None, z, share, error, weight)]
+    )
+    count, z, share, error, weight = sums[:, sums[0] > 0]
+    heights = share / count + error / (weight + damping)
+    # A bin that could not have disagreed would only seem to confirm the curve.
+    return np.column_stack([z / count, heights])[weight + np.abs(error) > damping / 2]

@@ -7,20 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from .._summary.text import output_names, outputs
+from .._core.rows.blocks import by_column
+from .._summary.text import outputs
+from .._summary.units import MAX_SUMMANDS
 from .._utils.arrays import Array
 from .._utils.validation import check_share
 from .._wrappers import unwrap
+from ._axis import term_axis
 from ._canvas import panels, verbatim
 from ._choices import check_rows, chosen_output, chosen_rows, chosen_terms
-from ._labels import short, summands, term_title, wrapped
+from ._labels import short, term_title, wrapped
 from ._residuals import partial_residuals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-#: Points on a curve, and the most marks in a rug.
-N_POINTS, MAX_MARKS = 200, 100
+#: The most marks in a rug.
+MAX_MARKS = 100
 
 
 class Curve(NamedTuple):
@@ -35,10 +38,14 @@ class Curve(NamedTuple):
     high: Array
     residuals: Array | None
     rug: Array | None
+    ticks: dict[float, str] | None = None
 
 
 class RidgeFunctionDisplay:
     """Each term's share of the prediction, against its projection.
+
+    A term of one column is drawn in that column's own units, or by its levels. The axis
+    of any other sparse term has its formula in original units.
 
     Make one with :meth:`from_estimator`.
 
@@ -47,7 +54,8 @@ class RidgeFunctionDisplay:
     curves : list of named tuples
         One for each panel, with the texts `title`, `summands` (of the projection) and
         `ylabel`; `z`, `values`, `low` and `high` along the curve; `residuals` of shape
-        (n_points, 2), or None; and `rug`, or None.
+        (n_points, 2), or None; `rug`, or None; and `ticks`, the names of the levels at
+        `z`, or None.
 
     Attributes
     ----------
@@ -82,13 +90,14 @@ class RidgeFunctionDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted regressor or classifier of this package, or a `Pipeline` or fitted
-            search that holds one.
+            A fitted regressor or classifier of this package, or a `Pipeline`, fitted
+            search or `TransformedTargetRegressor` that holds one.
         X : array-like or data frame of shape (n_samples, n_features), default=None
             Rows, which add a rug of up to 100 of their quantiles.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs), default=None
-            Their target, which adds up to 1,000 partial residuals. For classes and
-            counts, each point pools a bin of rows.
+            Their target, which adds up to 1,000 partial residuals: the term plus
+            the error of the whole model, with its detail. For classes and counts,
+            each point pools a bin of rows.
         terms : int or sequence of int, default=None
             The terms to show, numbered from 0. By default all that are not flat.
         output : int or class label, default=None
@@ -113,7 +122,7 @@ class RidgeFunctionDisplay:
         ours = inner.supervised(cls.__name__)
         check_share(alpha, "alpha")
         check_rows(X, y)
-        model, names = ours._model, inner.encoded_names(feature_names)
+        model, columns = ours._model, inner.column_names(feature_names)
         sizes = np.abs(model.loadings)
         if ours._fitted.link == "identity":  # Each output has its own units.
             sizes /= np.where(sizes.any(axis=0), np.hypot.reduce(sizes, axis=0), 1.0)
@@ -122,30 +131,35 @@ class RidgeFunctionDisplay:
             moved[:] = chosen_output(output, outputs(ours))
         shown = [(j, int(moved[j])) for j in chosen_terms(inner, terms)]
 
+        axes = [term_axis(inner, j, columns) for j, _ in shown]
         rugs: list[Any] = [None] * len(shown)
         residuals: list[Any] = [None] * len(shown)
         if X is not None:
             X, y = chosen_rows(inner, X, y, subsample, random_state)
-            Z = np.asarray(ours.transform(X)).T
-            levels = np.linspace(0, 1, min(Z.shape[1], MAX_MARKS))
-            rugs = [np.quantile(Z[j], levels, method="nearest") for j, _ in shown]
+            raw = by_column(ours._numbers(X))
+            encoded = ours._fitted.encoding.encode(raw)
+            places = [axis.places(raw, encoded) for axis in axes]
+            rugs = list(map(_marks, places))
             if y is not None:
-                residuals = partial_residuals(ours, Z, y, shown)
+                y = inner.prepare_target(y)
+                residuals = partial_residuals(ours, encoded, y, shown, places)
 
-        # The bounds lie a margin beyond the training rows, on each side.
-        along = np.linspace(0, 1, N_POINTS)
-        grid = model.bounds[:, :1] + np.diff(model.bounds) * along
-        heights, labels, curves = model.along(grid), output_names(ours), []
-        margins = ndtri(1 - alpha / 2) * ours._fitted.posterior.term_std(model, grid)
-        for (j, k), points, rug in zip(shown, residuals, rugs, strict=True):
-            values = model.loadings[j, k] * heights[j]
+        labels, curves = inner.output_names(), []
+        for (j, k), axis, points, rug in zip(shown, axes, residuals, rugs, strict=True):
+            Z = np.tile(axis.projections, (ours.n_terms_, 1))
+            values = model.loadings[j, k] * model.along(Z)[j]
+            margin = (
+                ndtri(1 - alpha / 2) * ours._fitted.posterior.term_std(model, Z)[j, k]
+            )
             texts = (
                 term_title(inner, j),
-                summands(inner, j, names),
-                f"Effect on {short(labels[k], 28)}",
+                axis.label,
+                f"Effect on {short(labels[k], 34)}",
             )
-            band = values - margins[j, k], values + margins[j, k]
-            curves.append(Curve(*texts, grid[j], values, *band, points, rug))
+            band = values - margin, values + margin
+            curves.append(
+                Curve(*texts, axis.points, values, *band, points, rug, axis.ticks)
+            )
         return cls(curves).plot(ax)
 
     def plot(self, ax: "Axes | Sequence[Axes] | None" = None) -> Self:
@@ -178,6 +192,13 @@ class RidgeFunctionDisplay:
         return self
 
 
+def _marks(places: Array) -> Array:
+    """Return some quantiles of the rows that have a place."""
+    ordered = np.sort(places[~np.isnan(places)])
+    count = min(len(ordered), MAX_MARKS)
+    return ordered[np.linspace(0, len(ordered) - 1, count).round().astype(int)]
+
+
 def _draw(ax: "Axes", curve: Curve) -> tuple[Any, ...]:
     scatter = rug = None
     ax.axhline(0, color="0.8", linewidth=0.6, zorder=0)
@@ -185,15 +206,27 @@ def _draw(ax: "Axes", curve: Curve) -> tuple[Any, ...]:
         size, opacity = (6, 0.35) if len(curve.residuals) > 100 else (14, 0.8)
         z, heights = curve.residuals.T
         scatter = ax.scatter(z, heights, s=size, color="0.4", alpha=opacity, lw=0)
-    if curve.rug is not None:
+    if curve.rug is not None and not curve.ticks:
         edge = ax.get_xaxis_transform()
         rug = ax.vlines(curve.rug, 0, 0.035, transform=edge, color="0.3", lw=0.5)
-    band = ax.fill_between(curve.z, curve.low, curve.high, color="C0", alpha=0.3, lw=0)
-    (line,) = ax.plot(curve.z, curve.values, color="C0")
+    band: Any
+    if curve.ticks:
+        band = ax.vlines(curve.z, curve.low, curve.high, color="C0", alpha=0.4, lw=8)
+        names = [short(name, 16) for name in curve.ticks.values()]
+        upright = len(names) * max(map(len, names)) > 36
+        ax.set_xticks(list(curve.ticks), names, rotation=90 * upright, size="small")
+        ax.set_xlim(curve.z[0] - 0.5, curve.z[-1] + 0.5)
+        verbatim(*ax.get_xticklabels())
+    else:
+        band = ax.fill_between(
+            curve.z, curve.low, curve.high, color="C0", alpha=0.3, lw=0
+        )
+    (line,) = ax.plot(curve.z, curve.values, "o" if curve.ticks else "-", color="C0")
     ax.set_title(curve.title, fontsize="medium")
     room = 13 * ax.bbox.width / ax.figure.dpi  # Small characters, at 13 an inch.
+    n_lines = 3 if len(curve.summands) > MAX_SUMMANDS + 1 else MAX_SUMMANDS + 1
     verbatim(
-        ax.set_xlabel(wrapped(curve.summands, room, 3), fontsize="small"),
+        ax.set_xlabel(wrapped(curve.summands, room, n_lines), fontsize="small"),
         ax.set_ylabel(curve.ylabel, fontsize="small"),
     )
     return line, band, scatter, rug

@@ -3,6 +3,7 @@ import pytest
 from fitted_models import bare, classes, plant, searched, two_terms
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit, simulate
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 
@@ -191,3 +192,29 @@ def test_only_fitted_estimators_of_ours_are_taken():
         bootstrap(ProjectionPursuitRegressor(), X, y)
     with pytest.raises(TypeError, match="got LinearRegression"):
         bootstrap(LinearRegression().fit(X, y), X, y)
+
+
+def test_rows_count_by_their_sample_weight():
+    model, X, y, _ = two_terms()
+    weights = np.arange(len(y)) % 2
+    found = bootstrap(model, X, np.where(weights, y, 99), sample_weight=weights)
+    assert_array_equal(found.low, bootstrap(model, X, y, sample_weight=weights).low)
+    assert np.all(found.stability > 0.99)
+
+
+@pytest.mark.parametrize("copies", [9, 49])
+def test_whole_groups_are_resampled(copies):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 6))
+    y = 2 * X[:, :2].sum(axis=1) + rng.normal(size=300)
+    model, groups = fit(X, y, r=1), np.arange(300).repeat(copies)
+    found = bootstrap(model, X[groups], y[groups], groups=groups)
+    spread = found.samples[:, 0, 2:].std(axis=0).mean()
+    assert spread == pytest.approx(1 / np.sqrt(8 * 300), rel=0.25)
+
+
+def test_a_transformed_target_is_resampled_as_the_model_saw_it():
+    inner, X, y, _ = two_terms()
+    model = TransformedTargetRegressor(inner, func=np.cbrt, inverse_func=lambda y: y**3)
+    found = bootstrap(model.fit(X, y**3), X, y**3)
+    assert_allclose(found.low, bootstrap(model.regressor_, X, y).low, atol=1e-6)

@@ -87,6 +87,7 @@ def test_flat_terms_are_left_out_or_empty():
         ({"terms": [0, 2]}, "terms must be numbers from 0 to 1"),
         ({"terms": []}, "terms must be numbers"),
         ({"alpha": 0}, "alpha"),
+        ({"kind": "pie"}, "kind"),
         ({"max_features": 0}, "max_features"),
         ({"feature_names": ["a"]}, "the 6 columns"),
         ({"y": [1]}, "without X"),
@@ -97,3 +98,16 @@ def test_bad_arguments_are_named_and_leave_no_figure(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         plot_projection_directions(two_terms()[0], **options)
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("supervised", [True, False])
+def test_a_spectrum_is_a_line_unless_its_columns_are_shuffled(supervised):
+    rng = np.random.default_rng(0)
+    bumps = np.exp(-(((np.arange(40) - np.arange(0, 41, 8)[:, None]) / 8) ** 2))
+    spectra = rng.exponential(size=(150, 6)) @ bumps + 0.01 * rng.normal(size=(150, 40))
+    for X, ordered in (spectra, True), (spectra[:, rng.permutation(40)], False):
+        model = ProjectionPursuitTransformer(1, n_init=1, random_state=0)
+        model = fit(X, spectra[:, 9], r=1) if supervised else model.fit(X)
+        assert bool(plot_projection_directions(model).containers) != ordered
+        (line,) = plot_projection_directions(model, kind="line").lines
+        assert_allclose(line.get_ydata(), model.directions_[0])

@@ -1,9 +1,11 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
-from fitted_models import classes, searched, two_terms
+from fitted_models import classes, detailed, plant, searched, two_terms
 from numpy.testing import assert_allclose
 from problems import fit
+from sklearn.compose import TransformedTargetRegressor
 
 from projection_pursuit import ProjectionPursuitTransformer
 from projection_pursuit.plotting import RidgeFunctionDisplay
@@ -30,7 +32,7 @@ def test_curves_residuals_and_rugs_are_the_models():
         assert_allclose(gaps(display, j), y - model.predict(X), atol=5e-3)
         marks = np.array(display.rugs_[j].get_segments())[:, 0, 0]
         assert len(marks) == 100
-        assert np.isin(marks, z).all()
+        assert np.abs(marks[:, None] - z).min(axis=1).max() < 1e-12
     assert display.axes_[0].get_ylim() == display.axes_[1].get_ylim()
 
 
@@ -41,7 +43,7 @@ def test_the_band_of_a_straight_fit_is_that_of_least_squares():
     display = draw(model)
     z, heights = display.bands_[0].get_paths()[0].vertices.T
     margins = np.abs(heights - np.interp(z, *display.lines_[0].get_data()))
-    assert_allclose(margins, 1.96 * np.abs(z) / np.sqrt(400), rtol=0.15)
+    assert_allclose(margins, 1.96 * np.abs(z - X.mean()) / np.sqrt(400), rtol=0.15)
     assert display.scatters_ == display.rugs_ == [None]
 
 
@@ -58,7 +60,9 @@ def test_binned_labels_follow_the_curve_and_show_a_shift(labels):
     model, X, y = classes(*labels)
     display = draw(model, X, y, terms=0, output=labels[-1])
     assert display.axes_[0].get_ylabel().endswith(f"of {labels[-1]}")
-    assert np.corrcoef(display.scatters_[0].get_offsets().T)[0, 1] > 0.8
+    # With three classes, the projection may point to either end.
+    way = np.sign(model.directions_[0, 0])
+    assert way * np.corrcoef(display.scatters_[0].get_offsets().T)[0, 1] > 0.8
     assert abs(gaps(display).mean()) < 0.2
     more = np.where(np.arange(len(y)) % 3, y, labels[-1])
     assert gaps(draw(model, X, more, terms=0, output=labels[-1])).mean() > 0.5
@@ -121,3 +125,51 @@ def test_bad_arguments_are_named():
         draw(classes("no", "yes")[0], output="no")
     with pytest.raises(TypeError, match="needs a regressor or a classifier"):
         draw(ProjectionPursuitTransformer(1, random_state=0).fit(X))
+
+
+def test_partial_residuals_leave_out_what_the_detail_explains():
+    model, X, y = detailed()
+    assert model.predict_terms(X)[:, -1].std() > 0.05
+    assert_allclose(gaps(draw(model, X, y, terms=0)), y - model.predict(X), atol=0.02)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_term_of_one_column_is_drawn_in_its_units_without_its_gaps(sign):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"bar": 3 + np.exp(0.6 * rng.normal(size=600))})
+    y = sign * np.log(X["bar"].to_numpy() - 3) + 0.05 * rng.normal(size=600)
+    X.loc[::10, "bar"] = np.nan
+    model = fit(X, y, r=1)
+    display = draw(model, X, y)
+    cells, curve = display.lines_[0].get_data()
+    assert display.axes_[0].get_xlabel() == "bar"
+    assert 2 < cells[0] <= X["bar"].min() < X["bar"].quantile(0.99) < cells[-1]
+    assert_allclose(curve, model.predict_terms(pd.DataFrame({"bar": cells}))[:, 0])
+    assert set(display.scatters_[0].get_offsets()[:, 0]) == set(X["bar"].dropna())
+
+
+def test_a_term_of_one_category_is_drawn_by_its_levels():
+    X, y = plant()
+    X, y = X[["site"]], y - 2 * X["load"].to_numpy()
+    display = draw(fit(X, y, r=1), X, y)
+    names = [label.get_text() for label in display.axes_[0].get_xticklabels()]
+    heights = display.lines_[0].get_ydata()
+    assert names == ["east", "north", "west"]
+    assert_allclose(heights - heights[0], [0, 1, 3], atol=0.05)
+
+
+def test_a_step_is_drawn_as_a_step():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 100, size=(1000, 3))
+    model = fit(X, (X[:, 1] > 70) + 0.05 * rng.normal(size=1000), detail=False)
+    cells, curve = draw(model, terms=0).lines_[0].get_data()
+    assert np.diff(np.interp([68.5, 71.5], cells, curve)) == pytest.approx(1, abs=0.1)
+    assert model.summary().terms[0].shape == "rising, step"
+
+
+def test_a_transformed_target_is_named_and_its_residuals_are_on_that_scale():
+    inner, X, y, _ = two_terms()
+    model = TransformedTargetRegressor(inner, func=np.log, inverse_func=np.exp)
+    display = draw(model.fit(X, np.exp(y)), X, np.exp(y))
+    assert display.axes_[0].get_ylabel() == "Effect on log(y)"
+    assert_allclose(gaps(display), y - np.log(model.predict(X)), atol=5e-3)

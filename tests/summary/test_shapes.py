@@ -13,6 +13,7 @@ z = np.linspace(-3, 3, 61)
         (-np.tanh(2 * z), "falling, S-shaped"),
         (np.exp(z), "rising, steepening"),
         (np.exp(-z), "falling, levelling off"),
+        (1.0 * (z > 1), "rising, step"),
         (z**3, "rising"),
         (z**2, "valley"),
         (np.exp(-(z**2)), "peak"),

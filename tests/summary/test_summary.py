@@ -1,14 +1,24 @@
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
-from fitted_models import AWKWARD, awkward, bare, classes, plant, searched, two_terms
+from fitted_models import (
+    AWKWARD,
+    awkward,
+    bare,
+    classes,
+    detailed,
+    plant,
+    searched,
+    two_terms,
+)
 from numpy.testing import assert_allclose
 from problems import fit
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 
-from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
 from projection_pursuit._summary.tables import Table
 
 
@@ -117,3 +127,46 @@ def test_bad_arguments_are_named():
         two_terms()[0].summary("abcdef")
     with pytest.raises(ValueError, match="max_features"):
         two_terms()[0].summary(max_features=0)
+
+
+def test_the_detail_and_the_held_out_scores_have_a_line_each():
+    model, *_ = detailed()
+    summary = model.summary()
+    linear, main, whole = summary.held_out
+    assert 0.5 < linear < whole < summary.explained
+    assert f"{whole:.1%}, against {linear:.1%} for a linear model" in str(summary)
+    (line,) = (line for line in str(summary).splitlines() if line.startswith("detail"))
+    assert f"{model.detail_importance_:.1%} of the variance" in line
+    assert f"{whole:.1%} with it and {main:.1%} without" in line
+    assert "held" not in str(two_terms()[0].summary())
+
+
+def test_the_target_has_its_own_name():
+    _, X, y, _ = two_terms()
+    assert fit(X, pd.Series(y, name="life"), r=1).summary().outputs == ["life"]
+    assert fit(X, pd.Series(y), r=1).summary().outputs == ["y"]
+    assert fit(X, pd.DataFrame({"a": y, "b": -y}), r=1).summary().outputs == ["a", "b"]
+    model = ProjectionPursuitClassifier(1).fit(X, pd.Series(y > 0, name="broken"))
+    assert model.summary().outputs == ["log odds of broken=True"]
+
+
+@pytest.mark.parametrize("curve", [np.negative, np.tanh, lambda z: np.exp(-2 * z)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_monotone_curve_rises_so_that_a_weights_sign_is_its_effect(curve, sign):
+    X = np.random.default_rng(0).uniform(-2, 2, size=(400, 2))
+    y = sign * curve(X[:, 0] - X[:, 1] / 2)
+    model = fit(X, y, r=1)
+    assert model.summary().terms[0].shape.startswith("rising")
+    assert_allclose(np.sign(model.directions_[0]), np.sign((y - y.mean()) @ X))
+
+
+def test_columns_of_noise_are_seldom_beyond_chance_and_real_ones_are():
+    listed = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(200, 10))
+        y = X[:, 0] + np.abs(X[:, 1]) + 0.5 * rng.normal(size=200)
+        listed.append({*fit(X, y, r=2).summary().significant})
+    assert np.mean([names >= {"x0", "x1"} for names in listed]) > 0.9
+    # At 5%, more than 4 of 30 has a chance of 2%.
+    assert sum(bool(names - {"x0", "x1"}) for names in listed) <= 4

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fitted_models import plant
+from numpy.testing import assert_allclose
 from problems import fit
 
 
@@ -72,3 +73,34 @@ def test_a_fenced_column_says_where_its_weight_holds():
     average = projection(model, row, faulty=np.nan)
     assert projection(model, row, faulty=high + 0.01) == average
     assert abs(projection(model, row, faulty=high - 0.01) - average) > 1
+
+
+def test_a_levels_two_figures_have_one_sign():
+    rng = np.random.default_rng(0)
+    codes = rng.choice(5, 800, p=[0.6, 0.2, 0.1, 0.07, 0.03])
+    X = pd.DataFrame({"job": pd.Categorical(codes)})
+    effects = np.array([0, -0.3, -3, -2, -4])
+    found = weights(fit(X, effects[codes] + 0.1 * rng.normal(size=800), r=1))
+    for k, effect in enumerate(effects - effects[codes].mean()):
+        weight = found[f"job={k}"]
+        assert (
+            np.sign(weight.standardised) == np.sign(weight.original) == np.sign(effect)
+        )
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+@pytest.mark.parametrize(
+    "tail", [np.exp, lambda z: -np.exp(-z), lambda z: np.sinh(z + 0.3)]
+)
+def test_a_formula_gives_the_projection_from_raw_cells(tail, offset):
+    rng = np.random.default_rng(0)
+    X, y = plant()
+    hidden = rng.uniform(-3, 3, len(X))
+    X = X.assign(idle=offset + tail(hidden), load=offset + X["load"])
+    model = fit(X, y + 3 * hidden, r=1)
+    (term,) = model.summary().terms
+    assert any("log(" in label and "idle" in label for label in term.labels)
+    code = re.sub(r"\[site=(\w+)\]", r"(site == '\1')", term.formula)
+    code = re.sub(r"(\d) ([a-z(])", r"\1 * \2", code)
+    functions = {"log": np.log, "symlog": lambda u: np.sign(u) * np.log1p(abs(u))}
+    assert_allclose(eval(code, functions, X), model.transform(X)[:, 0], atol=0.05)

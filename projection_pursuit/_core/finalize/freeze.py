@@ -17,6 +17,9 @@ from ..terms.terms import Terms
 #: New rows stray about as far past the training rows as the last TAIL_ROWS of these are
 #: spread. Curves go on for that margin, but for at most MOST_MARGIN of the range.
 TAIL_ROWS, MOST_MARGIN = 5, 0.15
+#: A curve goes one way if its correlation with the projection, or its net rise as a share
+#: of all its rises and falls, is beyond this.
+MOSTLY = 0.5
 
 
 def with_margins(low: Array, high: Array, sample: Array) -> Array:
@@ -66,9 +69,12 @@ class Frozen:
         self.scale = _leading_signs(terms.loadings) * deviation[:, None]
         self.divisor = np.where(self.scale, self.scale, np.inf)
         self.trends = (product - self.mean * z_mean) / (z_square - z_mean**2 + 1e-300)
-        # The stretch takes each projection to that of a unit, positive-led direction.
+        # The stretch takes each projection to that of a unit direction. Along it a curve
+        # rises, if it mostly goes one way. Otherwise the largest weight is positive.
         self.directions = subspace.expand(terms.directions)
-        self.signs = _leading_signs(self.directions)
+        correlations = self.trends * np.sqrt(np.abs(z_square - z_mean**2))
+        ways = _ways(terms, self.divisor, correlations[:, None] / self.divisor)
+        self.signs = np.where(ways, ways, _leading_signs(self.directions))
         self.stretch = self.signs / np.linalg.norm(
             self.directions, axis=1, keepdims=True
         )
@@ -138,6 +144,18 @@ class Frozen:
             pieces.append(basis.transpose(1, 2, 0) @ own)
             pieces[-1][:, 0] -= self.basis_means[j, : smoother.size] @ own
         return np.concatenate(pieces)
+
+
+def _ways(terms: Terms, divisor: Array, correlations: Array) -> Array:
+    """Return 1 or -1 for each curve over `divisor` that mostly rises or falls, else 0."""
+    Z = terms.grids[:, :1] + terms.grids[:, 1:] * np.linspace(0, 1, 41)
+    steps = np.diff(terms.curves_at(Z)[0]) / divisor
+    # The rows' correlation misses a rise in one tail, and the grid makes much of the tails.
+    net = steps.sum(axis=1, keepdims=True) / (
+        np.abs(steps).sum(axis=1)[:, None] + 1e-300
+    )
+    clearer = np.where(np.abs(correlations) > MOSTLY, correlations, net)
+    return np.sign(clearer) * (np.abs(clearer) > MOSTLY)
 
 
 def _leading_signs(vectors: Array) -> Array:

@@ -1,9 +1,13 @@
 """The whole fit: from a source of rows to a fitted record."""
 
+from dataclasses import replace
+
 from ..._model.fitted import Fitted
 from ..finalize.errors import with_held_out_errors, with_training_errors
+from ..finalize.novelty import NOVELTY_BLOCKS, learn_novelty
 from ..finalize.record import record
 from ..losses import Loss
+from ..rows.blocks import join
 from ..rows.source import Source
 from ..solver.settings import Settings
 from .blend import blend
@@ -35,6 +39,7 @@ def fit(
             start.encoding, model, samples.first, table, loss, settings
         )
         path = grow(path)
+    novelty = learn_novelty(columns.encoding, join(table.blocks[:NOVELTY_BLOCKS]))
 
     # 3. Carry them over to ever more rows. Let them settle, on the columns that they need.
     for rows in samples.later(columns, path[-1].objective.rows):
@@ -52,7 +57,7 @@ def fit(
 
     # 5. Freeze the main terms as plain data, with their posterior.
     state, sample = path[-1], samples.encoded_sample()
-    fitted = record(columns, path, source, sample, n_distinct)
+    fitted = replace(record(columns, path, source, sample, n_distinct), novelty=novelty)
 
     # 6. Add a detail where it pays, and learn the errors on rows that were left out.
     if trials:

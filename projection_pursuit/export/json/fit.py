@@ -12,6 +12,7 @@ from ..._model.detail import Detail
 from ..._model.encoding import GAP, LEVEL, NUMBER, SCORE, Categories, Category, Encoding
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
+from ..._model.novelty import Novelty
 from ..._model.posterior import Posterior
 from ..._model.predictor import Model
 from ..._transformer import ProjectionPursuitTransformer
@@ -68,6 +69,12 @@ ERRORS = {
     "spreads": Field("outputs knots"),
     "quantiles": Field("outputs scores"),
 }
+NOVELTY = {
+    "whitening": Field("encoded run", "float32", packed=True),
+    "centre": Field("columns"),
+    "radius": Field("columns", null=np.inf),
+    "complete": Field("columns", "int64"),
+}
 MEASURES = {
     "term_importances": Field("terms"),
     "term_dof": Field("terms"),
@@ -109,6 +116,8 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
         "history": [write_arrays(sweep, SWEEP) for sweep in fitted.history],
         "errors": fitted.errors and write_arrays(fitted.errors, ERRORS),
         "posterior": write_arrays(fitted.posterior, POSTERIOR),
+        "novelty": fitted.novelty and write_arrays(fitted.novelty, NOVELTY),
+        "target_names": list(fitted.target_names),
     }
 
 
@@ -143,6 +152,8 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
         posterior=Posterior(**node["posterior"].arrays(POSTERIOR, sizes)),
         errors=None if errors.value is None else Errors(**errors.arrays(ERRORS, sizes)),
         history=history,
+        novelty=_read_novelty(node["novelty"], sizes),
+        target_names=tuple(name.of(str) for name in node["target_names"].entries()),
         held_out=None
         if held_out.value is None
         else held_out.array(HELD_OUT["held_out"], sizes),
@@ -246,6 +257,14 @@ def _read_stage(node: Node, sizes: dict[str, int]) -> Model:
     node["grids"].require(stage.grids[:, 1] > 0, "have positive spans")
     node["bounds"].require(stage.bounds[:, 0] <= stage.bounds[:, 1], "be in order")
     return stage
+
+
+def _read_novelty(node: Node, sizes: dict[str, int]) -> Novelty | None:
+    if node.value is None:
+        return None
+    novelty = Novelty(**node.arrays(NOVELTY, sizes))
+    node["radius"].require(novelty.radius > 0, "be positive")
+    return novelty
 
 
 def _read_detail(node: Node, sizes: dict[str, int]) -> Detail | None:

@@ -35,6 +35,7 @@ def migrate(root: Node) -> None:
     )
     shape[:2] = [terms * segments]
     fit.value |= {"detail_importance": 0.0, "held_out": None}
+    fit.value |= {"novelty": None, "target_names": []}
 
 
 def _migrate_encoding(node: Node, sizes: dict[str, int]) -> None:

@@ -1,0 +1,89 @@
+"""From some raw rows to the statistics that tell new rows from them.
+
+Each limit is set by what the rows would score if they were left out one at a time.
+"""
+
+import numpy as np
+from scipy.linalg.lapack import dtrtri
+
+from ..._model.encoding import GAP, LEVEL, SCORE, Encoding
+from ..._model.novelty import Novelty
+from ..._utils.arrays import Array
+from ..rows.blocks import Block
+
+#: The statistics are of so many blocks of rows.
+NOVELTY_BLOCKS = 4
+#: The shares of rows that are too distant, and at most that have a cell too far out.
+DISTANT, FAR = 0.01, 0.002
+#: Columns are whitened in runs of at most this many, so that the cost is linear in them.
+MAX_WIDTH = 64
+#: A flag counts as if it varied this much more, or the rare levels would fill the 1%.
+FLAG_VARIANCE = 0.1
+#: A far cell is at least so many half ranges from the middle of its column's range.
+LEAST_STRETCH = 1.5
+
+
+def learn_novelty(encoding: Encoding, sample: Block) -> Novelty:
+    """Measure a raw `sample`."""
+    X, chances = encoding.encode(sample.X), sample.weights / sample.weights.sum()
+    # A level's score has seen its own rows, and says nothing of their other cells.
+    used = np.isfinite(encoding.scale) & (encoding.kind != SCORE)
+    flags = (encoding.kind == LEVEL) | (encoding.kind == GAP)
+    width = -(-len(X) // -(-len(X) // MAX_WIDTH))
+    ridge = 1e-5 + (width / len(chances)) ** 2 / 10
+    ridges = ridge + FLAG_VARIANCE / np.where(flags, encoding.scale, np.inf) ** 2
+    whitening, squares = np.zeros((len(X), width), np.float32), np.zeros(len(chances))
+    X[~used] = 0.0
+    for first in range(0, len(X), width):
+        part = slice(first, first + width)
+        covariance = (X[part] * chances) @ X[part].T + np.diag(ridges[part])
+        root = dtrtri(np.linalg.cholesky(covariance), lower=1)[0] * used[part]
+        whitening[part, : len(root)] = root
+        own = np.sum((root @ X[part]) ** 2, axis=0) / (1 - chances + 1e-12)
+        squares += own / np.maximum(1 - chances * own, 1e-6)
+    whitening /= np.sqrt(_limit(squares, chances, DISTANT)) or 1.0
+    return Novelty(
+        whitening, *_ranges(encoding, sample.X, chances), _complete(encoding, sample.X)
+    )
+
+
+def _limit(scores: Array, chances: Array, share: float) -> float:
+    """Return the score that about this `share` of new rows pass."""
+    order = np.argsort(-scores)
+    return float(np.interp(share, chances[order].cumsum(), scores[order]))
+
+
+def _ranges(encoding: Encoding, raw: Array, chances: Array) -> tuple[Array, Array]:
+    """Return the middle of each column's range, and how far from it a cell may lie."""
+    numbers = np.flatnonzero(np.diff(encoding.offsets) == 0)
+    # With gaps at the mean, the ends of the sorted cells are the ends of the range.
+    cells = raw[numbers].astype(float)
+    gaps = np.isnan(cells)
+    cells[gaps] = 0.0
+    means = (cells / np.maximum((~gaps).sum(axis=1, keepdims=True), 1)).sum(axis=1)
+    cells = np.where(gaps, means[:, None], cells) / 2  # Halves cannot overflow.
+    second = min(1, cells.shape[1] - 1)
+    low, next_low, next_high, high = np.sort(cells)[:, [0, second, -1 - second, -1]].T
+    scores = np.zeros(len(chances))
+    for rows, gap, rest in (
+        (cells.argmin(axis=1), next_low - low, high - next_low),
+        (cells.argmax(axis=1), high - next_high, next_high - low),
+    ):
+        np.maximum.at(scores, rows, 1 + 2 * gap / np.where(rest > 0, rest, np.inf))
+    stretch = max(_limit(scores, chances, FAR), LEAST_STRETCH)
+    centre, radius = np.zeros(len(raw)), np.full(len(raw), np.inf)
+    centre[numbers] = low + high
+    least = 1e-6 * np.abs(centre[numbers]) + 1e-30  # For the rounding of a constant.
+    radius[numbers] = np.where(high > low, stretch * (high - low), least)
+    return centre, radius
+
+
+def _complete(encoding: Encoding, raw: Array) -> Array:
+    """Mark the input columns in which a gap, or a new level, would be a surprise."""
+    complete: Array = np.isnan(raw).sum(axis=1) == 0
+    complete[encoding.source[encoding.kind == GAP]] = False
+    for k in np.flatnonzero(complete & (np.diff(encoding.offsets) > 0)):
+        # New levels come as often as levels that were seen once (Good and Turing).
+        once = np.sum(np.bincount(raw[k].astype(np.intp) + 1) == 1)
+        complete[k] = once < FAR * raw.shape[1]
+    return complete.astype(np.int64)

@@ -1,0 +1,30 @@
+"""From a measure of each encoded column, block by block, to one of each input column."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._core.rows.blocks import BLOCK_ROWS, by_column
+from .._model.fitted import Fitted
+from .._utils.arrays import Array
+from .._utils.jit import kernel
+
+
+def by_input_column(
+    fitted: Fitted, table: Array, measure: Callable[[Array], Array]
+) -> Array:
+    """Sum a `measure` (outputs, encoded, rows) of raw blocks to (rows, inputs, outputs)."""
+    out = np.zeros((len(fitted.model.intercept), *table.shape[::-1]))
+    for first in range(0, len(table), BLOCK_ROWS):
+        parts = measure(by_column(table[first : first + BLOCK_ROWS]))
+        _add(parts, fitted.encoding.source, first, out)
+    return out.T
+
+
+@kernel
+def _add(parts: Array, source: Array, first: int, out: Array) -> None:
+    for k in range(len(parts)):
+        for e in range(len(source)):
+            own, sums = parts[k, e], out[k, source[e], first:]
+            for i in range(len(own)):
+                sums[i] += own[i]

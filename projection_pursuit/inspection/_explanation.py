@@ -1,0 +1,111 @@
+"""Each column's part in each row's prediction."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.rows.blocks import by_column
+from .._model.reasons import reasons
+from .._utils.arrays import Array
+from .._wrappers import unwrap
+from ._blocks import by_input_column
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The result of :func:`explain`. Its attributes are arguments of `shap.Explanation`.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_outputs)
+        Each column's part in eta, the prediction before any link.
+    base_values : ndarray of shape (n_samples,) or (n_samples, n_outputs)
+        The eta of the base row. With the sum of `values` it gives each row's eta.
+    data : ndarray of shape (n_samples, n_features)
+        The cells that were explained.
+    feature_names : list of str
+        The names of the columns.
+    output_names : list of str
+        What each output of eta is, such as ``"log odds of yes"``.
+    """
+
+    values: Array
+    base_values: Array
+    data: Array
+    feature_names: list[str]
+    output_names: list[str]
+
+
+def explain(
+    estimator: Any, X: ArrayLike, *, baseline: ArrayLike | None = None
+) -> Explanation:
+    """Split each row's prediction between the columns, exactly.
+
+    The parts are the Aumann-Shapley values along the straight path from a base row, for
+    the main terms and the detail alike. A column's levels and gaps count as that column,
+    and a column that the model does not use gets 0.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted regressor or classifier of this package, or a `Pipeline`, fitted search
+        or `TransformedTargetRegressor` that holds one. The columns and eta are those of
+        the model inside.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The rows.
+    baseline : array-like or data frame of shape (1, n_features), default=None
+        The base row. By default the training mean of the encoded columns.
+
+    Returns
+    -------
+    Explanation
+        With `values`, `base_values` and `feature_names`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from projection_pursuit import ProjectionPursuitRegressor
+    >>> from projection_pursuit.datasets import make_ridge_regression
+    >>> from projection_pursuit.inspection import explain
+    >>> X, y = make_ridge_regression(n_features=5, n_terms=1, random_state=0)
+    >>> model = ProjectionPursuitRegressor(r=1, random_state=0).fit(X, y)
+    >>> found = explain(model, X)
+    >>> np.allclose(found.base_values + found.values.sum(axis=1), model.predict(X))
+    True
+    """
+    inner = unwrap(estimator)
+    ours, prepared = inner.supervised("explain"), inner.prepare(X)
+    fitted, model = ours._fitted, ours._model
+    encoding = fitted.encoding
+    base = np.zeros((len(encoding.source), 1))
+    if baseline is not None:
+        base = encoding.encode(by_column(ours._numbers(inner.prepare(baseline))))
+        if base.shape[1] != 1:
+            raise ValueError(f"baseline must hold one row, got {base.shape[1]}.")
+    values = by_input_column(
+        fitted,
+        ours._numbers(prepared),
+        lambda raw: reasons(model, encoding.encode(raw), base),
+    )
+    base_values = np.tile(model.eta(base).T, (len(values), 1))
+    if fitted.single_output:
+        values, base_values = values[:, :, 0], base_values[:, 0]
+    names, data = inner.column_names(), np.asarray(prepared)
+    if inner.steps:
+        data = _as_given(data, names, np.asarray(X), inner.given_names())
+    return Explanation(values, base_values, data, names, inner.output_names())
+
+
+def _as_given(data: Array, names: list[str], given: Array, known: list[str]) -> Array:
+    """Show the user's own cells, for the columns that keep their names in a pipeline."""
+    places = {name: k for k, name in enumerate(known)}
+    data = data.astype(
+        np.result_type(data, object if given.dtype.kind not in "biuf" else given)
+    )
+    for k, name in enumerate(names):
+        # A ColumnTransformer puts the name of its step first.
+        if (place := places.get(name, places.get(name.partition("__")[2]))) is not None:
+            data[:, k] = given[:, place]
+    return data

@@ -1,0 +1,81 @@
+"""The horizontal axis of a term's curve: its one column, or else its projection."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._model.encoding import NUMBER
+from .._model.fitted import Fitted
+from .._summary.units import centred, formula
+from .._utils.arrays import Array
+from .._wrappers import Unwrapped
+from ._labels import short, summands
+
+#: A curve has at least N_POINTS points, and enough for each segment to show a step.
+N_POINTS, POINTS_PER_SEGMENT = 200, 5
+#: The most levels that are named on an axis.
+MAX_TICKS = 24
+
+
+class Axis(NamedTuple):
+    """`points` along an axis, with their `projections`, and the parts of its `label`."""
+
+    label: list[str]
+    points: Array
+    projections: Array
+    places: Callable[[Array, Array], Array]  # of raw and encoded rows, or NaN
+    ticks: dict[float, str] | None = None
+
+
+def term_axis(inner: Unwrapped, term: int, columns: list[str]) -> Axis:
+    """Choose the axis of a term, given the names of the input columns."""
+    fitted = inner.supervised("A curve")._fitted
+    model, encoding = fitted.model, fitted.encoding
+    direction, n_segments = model.directions[term], np.diff(model.offsets)[term]
+    along = np.linspace(0, 1, max(N_POINTS, POINTS_PER_SEGMENT * n_segments))
+    names, flat = list(fitted.encoded_names(columns)), inner.flat[term]
+    k, *others = np.unique(encoding.source[direction != 0]).tolist() or [0]
+    if not (others or flat) and (own := _of_column(fitted, term, k, along)):
+        return own._replace(label=[short(columns[k])])
+    labels = [short(label) for label in inner.labels(names)]
+    written = formula(encoding, centred(encoding, direction * ~flat), labels)
+    label = written or summands(inner, term, names)
+    if not (written or flat):
+        label[0] = f"Standardised: {label[0]}"
+    # The bounds lie a margin beyond the training rows, on each side.
+    points = model.bounds[term, 0] + np.diff(model.bounds[term]) * along
+    return Axis(label, points, points, lambda _, encoded: direction @ encoded)
+
+
+def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
+    """Return the axis of input column k, if its cells can be laid along one."""
+    model, encoding, levels = fitted.model, fitted.encoding, fitted.categories[k]
+    direction = model.directions[term]
+
+    def project(cells: Array) -> Array:
+        raw = np.full((len(fitted.categories), len(cells)), np.nan)
+        raw[k] = cells
+        return direction @ encoding.encode(raw)
+
+    own = (encoding.source == k) & (direction != 0)
+    if levels is not None:
+        if not 0 < len(levels) <= MAX_TICKS:
+            return None
+        codes = np.arange(len(levels), dtype=float)
+        ticks = dict(zip(codes.tolist(), map(str, levels), strict=True))
+        return Axis([], codes, project(codes), lambda raw, _: _within(raw[k], 0), ticks)
+    numbers = np.flatnonzero(own & (encoding.kind == NUMBER))
+    if not len(numbers):
+        return None
+    e = numbers[0]
+    # The flag of a gap adds a constant to the projection of every number.
+    constant = project(encoding.decode(e, np.zeros(1)))
+    ends = np.sort((model.bounds[term] - constant) / direction[e]).clip(*model.box[e])
+    fences = encoding.fence_low[e], encoding.fence_high[e]
+    cells = encoding.decode(e, ends[0] + np.diff(ends) * along).clip(*fences)
+    return Axis([], cells, project(cells), lambda raw, _: _within(raw[k], *fences))
+
+
+def _within(cells: Array, low: float, high: float = np.inf) -> Array:
+    return np.where((cells >= low) & (cells <= high), cells, np.nan)
