@@ -159,19 +159,21 @@ def test_the_rule_in_c_decides_as_in_python(name, dtype, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_no_cut_has_fewer_errors(seed):
+def test_no_cut_has_a_lower_balanced_error(seed):
     rng = np.random.default_rng(seed)
     sums, labels = rng.integers(8, size=14) * 1.0, rng.integers(2, size=14)
 
     def cost(inside, low, high):
-        errors = np.sum(((low < sums) & (sums <= high)) != (labels == inside))
+        wrong = ((low < sums) & (sums <= high)) != (labels == inside)
+        errors = 7 * sum(wrong[labels == label].mean() for label in (0, 1))
         return errors if high == np.inf else (errors + 1) * 1.05
 
     cut, edges = best_cut(sums, labels), np.unique(sums)[:-1]
     cuts = [
         (i, a, b) for i in (0, 1) for a in edges for b in [*edges[edges > a], np.inf]
     ]
-    assert cut.cost == cost(*cut[1:]) == min(cost(*other) for other in cuts)
+    assert cut.cost == pytest.approx(cost(*cut[1:]))
+    assert cut.cost == pytest.approx(min(cost(*other) for other in cuts))
 
 
 def test_equal_sums_have_no_cut():
@@ -195,3 +197,13 @@ def test_bad_requests_name_their_cause():
     kinds = pd.DataFrame({"kind": ["a", "b"] * 20})
     with pytest.raises(ValueError, match="No column of X varies enough"):
         to_rule(fitted(kinds, kinds["kind"]), kinds[:2])
+
+
+def test_a_rare_class_is_kept_and_each_class_has_its_agreement():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y = np.where(X @ [1, 0.8, 0.8] > 2.6, "fault", "fine")
+    model = ProjectionPursuitClassifier(1, random_state=0).fit(X, y)
+    rule, said = to_rule(model, X, max_features=1), model.predict(X)
+    for label, share in rule.class_agreement.items():
+        assert share == np.mean(rule.predict(X)[said == label] == label) > 0.7
+        assert f"{share:.1%} on {label!r}" in repr(rule)

@@ -32,7 +32,8 @@ def to_rule(
     """Find the one-line rule that best follows a classifier of two classes.
 
     The rule asks whether a weighted sum of raw columns is above a threshold, or in a
-    band. It follows `predict`, and so any costs. The search is local.
+    band. It follows `predict`, and so any costs. The two predicted classes count alike,
+    however rare one is. The search is local.
 
     Parameters
     ----------
@@ -46,7 +47,8 @@ def to_rule(
     Returns
     -------
     Rule
-        It prints readably, has `predict` and `to_c`, and states its `agreement`.
+        It prints readably, has `predict` and `to_c`, and states its `agreement`, over all
+        rows and for each class.
 
     Examples
     --------
@@ -91,8 +93,12 @@ def to_rule(
     )
     chosen = decide(total(weights, categories, blocks), inside, low, high)
     agreement = float(np.mean(chosen == labels))
+    by_class = {
+        label: float(np.mean(chosen[labels == k] == k))
+        for k, label in enumerate(classifier.classes_.tolist())
+    }
     # A copy shares the frozen fit, and keeps it if the caller fits again.
-    return Rule(agreement, low, high, inside, weights, copy(classifier))
+    return Rule(agreement, by_class, low, high, inside, weights, copy(classifier))
 
 
 def _follow(

@@ -29,6 +29,8 @@ class Rule:
     ----------
     agreement : float
         The share of the rows given to `to_rule` on which it predicts as the model does.
+    class_agreement : dict of label to float
+        That share among the rows to which the model gives each label.
     weights : dict of str to float
         The weight of each term of the sum, in the column's own units.
     features : list of str
@@ -41,6 +43,7 @@ class Rule:
     """
 
     agreement: float
+    class_agreement: dict[Any, float]
     low: float
     high: float
     _inside: int
@@ -100,7 +103,8 @@ class Rule:
         return f"{self.inside!r} if {test} else {self.outside!r}{fills}"
 
     def __repr__(self) -> str:
-        return f"<Rule with {self.agreement:.1%} agreement: {self}>"
+        shares = ", ".join(f"{s:.1%} on {c!r}" for c, s in self.class_agreement.items())
+        return f"<Rule with {self.agreement:.1%} agreement: {self} ({shares})>"
 
     def predict(self, X: ArrayLike) -> Array:
         """Apply the rule.

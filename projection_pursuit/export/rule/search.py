@@ -1,7 +1,7 @@
 """Search for the weighted sum, and the cuts on it, that best match two-class labels.
 
 Agreement is a step function of the weights, so they are fitted to smooth stand-ins for
-it. The cuts are then exact.
+it. The cuts are then exact. The two classes count alike, or a rare one would be given up.
 """
 
 from collections.abc import Iterator
@@ -34,22 +34,28 @@ def decide(sums: Array, inside: int, low: float, high: float) -> Array:
     return np.where((low < sums) & (sums <= high), inside, 1 - inside)
 
 
+def _balanced(labels: Array) -> Array:
+    """Return weights of mean 1 for the rows, with one total for each class."""
+    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return len(labels) / len(counts) / counts[classes]
+
+
 def best_cut(sums: Array, labels: Array) -> Cut | None:
-    """Return the threshold or band with the fewest errors, unless all sums are equal."""
+    """Return the threshold or band of least balanced error, unless all sums are equal."""
     values, group = np.unique(sums, return_inverse=True)
     if len(values) < 2:
         return None
-    cuts = []
+    cuts, worth, half = [], _balanced(labels), len(labels) / 2
     for inside in 0, 1:
         # Between two cuts, the rise in lead is the rows that belong less the rest.
-        lead = np.bincount(group, np.where(labels == inside, 1.0, -1.0)).cumsum()
-        errors = np.sum(labels == inside) - lead + np.minimum.accumulate(lead)
+        lead = np.bincount(group, np.where(labels == inside, worth, -worth)).cumsum()
+        errors = half - lead + np.minimum.accumulate(lead)
         i = int(lead[:-1].argmin())
-        cost = np.sum(labels == inside) - lead[-1] + lead[i]
+        cost = round(half - lead[-1] + lead[i], 6)  # Equal costs must tie.
         cuts.append(Cut(cost, inside, _between(values, i), np.inf))
         j = int(errors[:-1].argmin())
         if (i := int(lead[: j + 1].argmin())) < j:
-            cost = (errors[j] + 1) * BAND_COST
+            cost = round(errors[j] + 1, 6) * BAND_COST
             cuts.append(Cut(cost, inside, _between(values, i), _between(values, j)))
     return min(cuts)
 
@@ -101,6 +107,7 @@ def _select(design: Array, columns: Array, target: Array, most: int) -> Array:
 
 def _fits(design: Array, signs: Array, guide: Array, band: bool) -> Iterator[Array]:
     """Yield the weights of a logistic fit, then of one that gives up on far errors."""
+    worth = _balanced(signs)
     start, side = np.zeros(design.shape[1] + 2), 0.0
     if band:
         weights = np.linalg.lstsq(design, guide - guide.mean(), rcond=1e-6)[0]
@@ -113,7 +120,7 @@ def _fits(design: Array, signs: Array, guide: Array, band: bool) -> Iterator[Arr
         start = minimize(
             _loss,
             start,
-            (design, signs, side, bounded),
+            (design, signs, worth, side, bounded),
             method="L-BFGS-B",
             jac=True,
             options={"maxiter": 100},
@@ -122,7 +129,7 @@ def _fits(design: Array, signs: Array, guide: Array, band: bool) -> Iterator[Arr
 
 
 def _loss(
-    params: Array, design: Array, signs: Array, side: float, bounded: bool
+    params: Array, design: Array, signs: Array, worth: Array, side: float, bounded: bool
 ) -> tuple[float, Array]:
     """Return the loss and its gradient in the weights, the offset and a band's width."""
     weights, offset, width = params[:-2], params[-2], params[-1]
@@ -134,9 +141,9 @@ def _loss(
         logits, slopes = sums, 1.0
     wrong = expit(-signs * logits)
     losses = wrong if bounded else -log_expit(signs * logits)
-    pulls = -signs * (wrong * (1 - wrong) if bounded else wrong)
+    pulls = -signs * worth * (wrong * (1 - wrong) if bounded else wrong)
     along = pulls * slopes
     gradient = np.append(
         along @ design + 2 * RIDGE * weights, [along.sum(), side * pulls.sum()]
     )
-    return losses.sum() + RIDGE * weights @ weights, gradient
+    return losses @ worth + RIDGE * weights @ weights, gradient
