@@ -8,6 +8,7 @@ from pathlib import Path
 import accuracy
 import cluster
 import compare_classifier
+import dates
 import deployment
 import exploration
 import peers
@@ -28,6 +29,9 @@ BENCHMARKS = {
         accuracy.large_tables,
         accuracy.frames,
         accuracy.hwang,
+        dates.demand,
+        dates.small_levels,
+        dates.many_levels,
         compare_classifier.imbalanced,
         uncertainty.intervals,
         uncertainty.losses,

@@ -1,7 +1,7 @@
 """What the regressor and the classifier share."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral, Real
@@ -33,8 +33,10 @@ from ._core.solver.settings import MAX_TERMS, Settings
 from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
 from ._model.fitted import Fitted, Sweep
 from ._model.predictor import Model
+from ._model.times import Times
 from ._summary.summary import Summary, summarise
 from ._summary.text import output_names
+from ._tables.choices import periods_of
 from ._tables.names import column_names, named_table, target_names
 from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
@@ -67,6 +69,7 @@ class BaseProjectionPursuit(
     backfit_maxiter: int
     eps_backfit: float
     categorical_features: ArrayLike | str | None
+    periodic_features: Mapping[Any, float] | None
     n_jobs: int | None
     random_state: int | np.random.RandomState | None
     verbose: int
@@ -124,13 +127,15 @@ class BaseProjectionPursuit(
         y: Any,
         sample_weight: Any,
         categories: Categories | None = None,
+        times: Times | None = None,
         *,
         groups: Any = None,
         weighed: bool = False,
     ) -> Source:
-        """Return the table, target and weights as numbers. New `categories` are learnt.
+        """Return the table, target and weights as numbers.
 
-        If `weighed`, the weights already hold any class weights.
+        Without `categories`, they and the `times` are learnt. If `weighed`, the weights
+        already hold any class weights.
         """
         reset, chosen = categories is None, self.categorical_features
         target = self._read_target(y, reset=reset)
@@ -142,11 +147,16 @@ class BaseProjectionPursuit(
         weights = weights if weighed else self._weigh(target, weights)
         self._loss().check(target if weights.all() else target[weights > 0])
         categories = categories or table.categories(chosen, weights > 0)
-        numbers = table.numbers(categories)
+        times, periods, ranks = times or {}, {}, {}
+        if reset:
+            times, ranks = table.times(categories), table.ranks(categories)
+            periods = periods_of(self.periodic_features, table.names, categories, times)
+        numbers = table.numbers(categories, times)
         refuse_infinity(numbers, table.names)
-        return Source(
+        source = Source(
             numbers, target, weights, categories, check_groups(groups, weights)
         )
+        return source._replace(times=times, periods=periods, ranks=ranks)
 
     def _fit(self, read: Callable[[], Source], y: Any) -> None:
         """Check the parameters, and then `read` the rows and fit them. `y` lends names."""
@@ -183,7 +193,8 @@ class BaseProjectionPursuit(
         Each term starts from its fitted value, and so keeps its place.
         """
         fitted = self._fitted
-        source, loss = self._read(X, y, sample_weight, fitted.categories), self._loss()
+        source = self._read(X, y, sample_weight, fitted.categories, fitted.times)
+        loss = self._loss()
         n_outputs = source.y[0].size
         if not loss.of_classes and n_outputs != len(fitted.model.intercept):
             raise ValueError(f"y has {n_outputs} outputs, unlike the y of fit.")
@@ -267,7 +278,7 @@ class BaseProjectionPursuit(
         table = named_table(
             self, X, reset=False, mixed=categories.count(None) < len(categories)
         )
-        numbers = table.numbers(categories)
+        numbers = table.numbers(categories, self._fitted.times)
         refuse_infinity(numbers, table.names)
         return numbers
 

@@ -75,6 +75,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         class_weight: Mapping[Any, float] | str | None = None,
         pairwise_loss_matrix: ArrayLike | None = None,
         categorical_features: ArrayLike | str | None = "from_dtype",
+        periodic_features: Mapping[Any, float] | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -92,6 +93,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self.class_weight = class_weight
         self.pairwise_loss_matrix = pairwise_loss_matrix
         self.categorical_features = categorical_features
+        self.periodic_features = periodic_features
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

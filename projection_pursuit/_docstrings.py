@@ -38,6 +38,9 @@ _PARTS = {
         The columns that hold categories: positions, names or a boolean mask.
         "from_dtype" takes a data frame's categorical and text columns, and None takes
         none. Any column may have gaps.
+    periodic_features : dict or None, default=None
+        The period of each column of numbers that wraps around, by position or by name,
+        such as ``{"hour": 24, "wind": 360}``. Dates and times of day need no entry.
     n_jobs : int or None, default=None
         Threads for passes over large data; -1 means all cores. The model is the same.
     random_state : int, RandomState or None, default=None

@@ -1,6 +1,6 @@
 """Projection pursuit regression."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -81,6 +81,7 @@ class ProjectionPursuitRegressor(
         loss: str = "squared_error",
         quantile: float | None = None,
         categorical_features: ArrayLike | str | None = "from_dtype",
+        periodic_features: Mapping[Any, float] | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -99,6 +100,7 @@ class ProjectionPursuitRegressor(
         self.loss = loss
         self.quantile = quantile
         self.categorical_features = categorical_features
+        self.periodic_features = periodic_features
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

@@ -8,8 +8,8 @@ from .._utils.arrays import Array
 from .._utils.jit import kernel
 
 #: What an encoded column says of its input column: its value, whether its category is
-#: of one level, whether it is missing, or a score of its category.
-NUMBER, LEVEL, GAP, SCORE = 0, 1, 2, 3
+#: of one level, whether it is missing, a score of its category, or a wave of a cycle.
+NUMBER, LEVEL, GAP, SCORE, CYCLE = 0, 1, 2, 3, 4
 
 Category = str | float
 #: For each input column its categories, or None if it holds numbers.
@@ -20,8 +20,8 @@ Categories = tuple[tuple[Category, ...] | None, ...]
 class Encoding:
     """The steps from raw cells to encoded ones. Arrays are (encoded columns,).
 
-    A raw cell is a number, the index of a category, or NaN for a gap. Each encoded
-    column reads the input column `source`, and by its `kind` takes this value:
+    A raw cell is a number, the seconds of a time, the index of a category, or NaN for a
+    gap. Each encoded column reads the input column `source`, and by its `kind` takes:
 
     - NUMBER: none, if the cell is a gap or outside the fences (a faulty reading). Else
       the cell clipped to [low, high] and, if `width` is positive, warped to
@@ -30,6 +30,8 @@ class Encoding:
       slot is this encoded column, and 0 if not.
     - GAP: 1 if the cell is a gap or outside the fences, and 0 if not.
     - SCORE: none, as for LEVEL. Else the category's entry in this column's run of `scores`.
+    - CYCLE: none, as for NUMBER. Else, with `t = 2 pi cell / period` and `h = harmonic`,
+      `cos(h t)` if h is positive and `sin(-h t)` if not. Other kinds have `period` 0.
 
     The result is `(value - mean) / scale`, or 0 without a value. A constant column has
     `scale` infinity. Input column k has the slots `slots[offsets[k]:offsets[k + 1]]`,
@@ -46,6 +48,8 @@ class Encoding:
     high: Array
     origin: Array
     width: Array
+    period: Array
+    harmonic: Array
     mean: Array
     scale: Array
     scores: Array  # a run for each SCORE column, with an entry for each category
@@ -59,6 +63,7 @@ class Encoding:
             self.scores,
             (self.fence_low, self.fence_high, self.low, self.high),
             (self.origin, self.width, self.mean, self.scale),
+            (self.period, self.harmonic),
             blank,
             encoded,
         )
@@ -73,6 +78,14 @@ class Encoding:
         slopes, warped = np.ones(cells.shape), self.width > 0
         distances = np.abs(cells[warped] - self.origin[warped, None])
         slopes[warped] = 1 / (self.width[warped, None] + distances)
+        for e in np.flatnonzero(self.kind == CYCLE):
+            own, period, harmonic = (
+                cells[e].astype(float),
+                self.period[e],
+                self.harmonic[e],
+            )
+            moving[e] = (own >= self.fence_low[e]) & (own <= self.fence_high[e])
+            slopes[e] = -2 * np.pi * harmonic / period * wave(own, period, -harmonic)
         return np.where(moving, slopes / self.scale[:, None], 0.0)
 
     def decode(self, e: int, encoded: Array) -> Array:
@@ -94,6 +107,20 @@ class Encoding:
             0, np.diff(self.offsets)[self.source[columns]].cumsum()
         ).tolist()
         return dict(zip(columns.tolist(), map(slice, ends, ends[1:]), strict=True))
+
+    def has_cycles(self) -> Array:
+        """Return the mask of the input columns that have a CYCLE column."""
+        return np.bincount(self.source, self.kind == CYCLE, len(self.offsets) - 1) > 0
+
+    def parts(self) -> Array:
+        """Number each encoded column's part: its cycle, or the rest of its input column."""
+        pairs = np.column_stack([self.source, self.period])
+        return np.unique(pairs, axis=0, return_inverse=True)[1].ravel()
+
+    def is_rank(self, e: int) -> bool:
+        """Say whether SCORE column e holds the ranks of an ordered category."""
+        own = np.sort(self.scores[self.score_runs()[e]])
+        return np.array_equal(own, np.arange(len(own)))
 
     def take(self, columns: Array) -> "Encoding":
         """Return the encoding of only these `columns`, which must be of numbers."""
@@ -130,12 +157,23 @@ class Encoding:
 
 
 @kernel
+def wave(cells: Array, period: float, harmonic: int) -> Array:
+    """Return the value of a CYCLE column at each of the cells."""
+    values, sine = np.empty(len(cells)), harmonic < 0
+    for i in range(len(cells)):
+        angle = 2 * np.pi * abs(harmonic) * (cells[i] % period / period)
+        values[i] = np.sin(angle) if sine else np.cos(angle)
+    return values
+
+
+@kernel
 def _encode(
     raw: Array,
     layout: tuple[Array, ...],
     scores: Array,
     limits: tuple[Array, ...],
     units: tuple[Array, ...],
+    waves: tuple[Array, Array],
     blank: float,
     encoded: Array,
 ) -> None:
@@ -150,6 +188,11 @@ def _encode(
             for i in range(len(cells)):
                 sound = (cells[i] >= fence_low) & (cells[i] <= fence_high)
                 out[i] = (1 - sound - mean) / scale
+        elif kind[e] == CYCLE:
+            values = wave(cells, waves[0][e], waves[1][e])
+            for i in range(len(cells)):
+                sound = (cells[i] >= fence_low) & (cells[i] <= fence_high)
+                out[i] = (values[i] - mean) / scale if sound else blank
         elif kind[e] != NUMBER:
             first = offsets[source[e]]
             count = offsets[source[e] + 1] - first

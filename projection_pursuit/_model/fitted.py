@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils.arrays import Array
-from .encoding import GAP, LEVEL, SCORE, Categories, Encoding
+from .encoding import CYCLE, GAP, LEVEL, SCORE, Categories, Encoding
 from .intervals import Errors
 from .novelty import Novelty
 from .posterior import Posterior
 from .predictor import Model
+from .times import CALENDAR, DATES, Times
 
 
 class Sweep(NamedTuple):
@@ -27,6 +28,7 @@ class Fitted:
     """A fitted regressor or classifier. It holds no training rows."""
 
     categories: Categories
+    times: Times
     encoding: Encoding
     stages: tuple[Model, ...]  # at 1, 2, ... terms
     link: str  # a key of LINKS
@@ -53,12 +55,25 @@ class Fitted:
 
     def encoded_names(self, names: Sequence[str]) -> Array:
         """Name the encoded columns, given the names of the input columns."""
-        encoding, encoded = self.encoding, []
-        for e, (k, kind) in enumerate(zip(encoding.source, encoding.kind, strict=True)):
-            suffix = {GAP: "=(missing)", SCORE: "=(score)"}.get(kind, "")
-            if kind == LEVEL:
-                members = np.flatnonzero(encoding.slots_of(k) == e)
-                levels = self.categories[k] or ()
-                suffix = f"={levels[members[0]]}" if len(members) == 1 else "=(rare)"
-            encoded.append(f"{names[k]}{suffix}")
-        return np.array(encoded, dtype=object)
+        pairs = enumerate(self.encoding.source.tolist())
+        return np.array([names[k] + self._suffix(e, k) for e, k in pairs], dtype=object)
+
+    def _suffix(self, e: int, k: int) -> str:
+        """Say what encoded column e holds of input column k."""
+        encoding, kind = self.encoding, self.encoding.kind[e]
+        is_date = self.times.get(k) in DATES
+        if kind == LEVEL:
+            members = np.flatnonzero(encoding.slots_of(k) == e)
+            levels = self.categories[k] or ()
+            return f"={levels[members[0]]}" if len(members) == 1 else "=(rare)"
+        if kind == SCORE:
+            own = np.flatnonzero((encoding.source == k) & (encoding.kind == SCORE))
+            learnt = [other for other in own.tolist() if not encoding.is_rank(other)]
+            if e not in learnt:
+                return "=(rank)"
+            return f"=(score {learnt.index(e) + 1})" if learnt[1:] else "=(score)"
+        if kind == CYCLE:
+            cycle = CALENDAR.get(encoding.period[e], "cycle") if is_date else "cycle"
+            harmonic = encoding.harmonic[e]
+            return f"=({cycle} {'cos' if harmonic > 0 else 'sin'} {abs(harmonic)})"
+        return "=(missing)" if kind == GAP else "=(trend)" if is_date else ""

@@ -206,9 +206,12 @@ def summarise(
             )
         ]
         figures = np.column_stack([direction, errors[j], original[j]]).tolist()
-        weights = [
-            Weight._make([encoded_names[e], *figures[e], unit(encoding, e)])
+        units = {
+            e: unit(encoding, e, timed=encoding.source[e] in fitted.times)
             for e in listed
+        }
+        weights = [
+            Weight._make([encoded_names[e], *figures[e], units[e]]) for e in listed
         ]
         importance, dof = float(fitted.term_importances[j]), float(fitted.term_dof[j])
         loadings = model.loadings[j].copy()

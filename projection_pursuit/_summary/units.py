@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from .._core.columns.scaling import REACH
-from .._model.encoding import GAP, LEVEL, SCORE, Encoding
+from .._model.encoding import CYCLE, GAP, LEVEL, SCORE, Encoding
 from .._model.fitted import Fitted
 from .._utils.arrays import Array
 from .text import number
@@ -77,8 +77,8 @@ def summed(
     return parts
 
 
-def unit(encoding: Encoding, e: int) -> str:
-    """Describe the change in the input that encoded column `e` weighs."""
+def unit(encoding: Encoding, e: int, *, timed: bool = False) -> str:
+    """Describe the change in the input, seconds if `timed`, that column `e` weighs."""
     low, high = encoding.fence_low[e], encoding.fence_high[e]
     fenced = np.isfinite(low)
     if encoding.kind[e] == GAP:
@@ -87,10 +87,16 @@ def unit(encoding: Encoding, e: int) -> str:
         alone = len(_levels(encoding, encoding.source[e])) == 1
         return f"if so, against {'the rest' if alone else 'average'}"
     if encoding.kind[e] == SCORE:
-        return "per unit of the level's score"
-    text = (
-        f"per unit of {_warp(encoding, e)[0]}" if encoding.width[e] > 0 else "per unit"
-    )
+        return (
+            "per level up" if encoding.is_rank(e) else "per unit of the level's score"
+        )
+    if encoding.kind[e] == CYCLE:
+        harmonic, period = encoding.harmonic[e], encoding.period[e]
+        name = "cos" if harmonic > 0 else "sin"
+        return f"per unit of {name}({2 * abs(harmonic)} pi x / {period:.10g})"
+    text = "per second" if timed else "per unit"
+    if encoding.width[e] > 0:
+        text = f"per unit of {_warp(encoding, e)[0]}"
     if fenced:
         text += f", for x from {_place(low, high - low)} to {_place(high, high - low)}"
     return text

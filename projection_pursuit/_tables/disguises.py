@@ -25,16 +25,28 @@ _DATE_FORMS = (
 )
 _DATE = re.compile(rf"\s*({'|'.join(_DATE_FORMS)})([T ].*)?", re.IGNORECASE)
 _TIME = re.compile(r"\s*\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?", re.IGNORECASE)
-_DISGUISES = {"dates": _DATE, "times": _TIME, "numbers": _NUMBER}
+_DURATION = re.compile(
+    r"-?P(\d+[YMWD])*T([\d.]+[HMS])+|-?\d+ days?,? \+?\d\d?:\d\d:[\d.]+"
+)
+_ISO = "or write it as ISO 8601 text, such as"
+_DISGUISES = {
+    "dates": (_DATE, f"pandas.to_datetime and its format, {_ISO} '2024-03-01'"),
+    "times": (_TIME, f"pandas.to_timedelta for durations, {_ISO} '09:30'"),
+    "durations": (_DURATION, "pandas.to_timedelta"),
+    "numbers": (_NUMBER, "pandas.to_numeric"),
+}
 
 
-def disguise(texts: Sequence[str]) -> str | None:
-    """Say what a column's distinct texts really are, or return None for labels."""
-    for what, pattern in _DISGUISES.items():
-        found = [text for text in texts if pattern.fullmatch(text)]
+def disguise(texts: Sequence[str]) -> tuple[str, str] | None:
+    """Say what a column's distinct texts really are, and the remedy. Labels give None."""
+    for what, (pattern, remedy) in _DISGUISES.items():
+        found = list(filter(pattern.fullmatch, texts))
         # A few stray words, such as "n/a", do not make a measurement a category.
-        if len(found) == len(texts) or len(found) > max(len(texts) / 2, 10):
+        if found and (len(found) == len(texts) or len(found) > max(len(texts) / 2, 10)):
             strays = [text for text in texts if not pattern.fullmatch(text)]
             shown = " beside ".join(map(repr, found[:1] + strays[:1]))
-            return f"{what} as text ({shown})"
+            return (
+                f"{what} as text ({shown})",
+                f"Convert it with {remedy}. For labels, use a categorical dtype",
+            )
     return None

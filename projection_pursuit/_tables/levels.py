@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 from .._model.encoding import Category
 
 #: The most levels that a column lists.
-MAX_LISTED = 1000
+MAX_LISTED = 100_000
 
 _INTERVAL = re.compile(r"([(\[])([^,]+), ([^,]+)([)\]])")
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
@@ -23,6 +24,8 @@ _DURATION = re.compile(r"(?:(-?\d+) days?,? \+?)?(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 
 def plain(cell: Any) -> Category | None:
     """Return a cell as text, as a number, or as None for any kind of missing value."""
+    if isinstance(cell, np.datetime64 | np.timedelta64):  # Finer ones become integers.
+        cell = cell.astype(f"{cell.dtype.kind}8[us]")
     if isinstance(cell, np.generic):
         cell = cell.item()
     if isinstance(cell, str | int):
@@ -42,8 +45,8 @@ def listed(counts: Counter[Category]) -> tuple[Category, ...]:
         merged[spelling.setdefault(_meaning(cell), cell)] += counts[cell]
     # The model holds no training rows, so an ID column must leave no list behind.
     lone = sum(count == 1 for count in merged.values())
-    least = 3 if lone > 0.75 * merged.total() else 1
-    return tuple(sorted(c for c, n in merged.most_common(MAX_LISTED) if n >= least))
+    least = 3 if lone > 0.75 * merged.total() else 0
+    return tuple(cell for cell, count in merged.items() if count >= least)
 
 
 class Matcher:
@@ -53,30 +56,38 @@ class Matcher:
     """
 
     def __init__(self, levels: Sequence[Any], precision: type) -> None:
-        self._precision = precision
+        self._levels, self._precision = levels, precision
         self._exact = _positions(levels)
-        if isinstance(levels[0], str):
-            self._meant = _positions(map(_meaning, levels))
-            return
-        self._rounded = {
-            kind: _positions(_rounded(level, kind) for level in levels)
-            for kind in {precision, np.float32}
-        }
-        # Floats as levels may be all that was left of finer cells.
-        floats = all(isinstance(level, float) for level in levels)
-        single = floats and all(_rounded(c, np.float32) == c for c in levels)
-        self._held_as = np.float32 if single else np.float64 if floats else None
+        self._by_type: dict[type, dict[Hashable, list[int]]] = {}
+
+    # Thousands of levels are slow to go through, so these wait for a cell that needs them.
+    @cached_property
+    def _meant(self) -> dict[Hashable, list[int]]:
+        return _positions(map(_meaning, self._levels))
+
+    def _rounded(self, kind: type) -> dict[Hashable, list[int]]:
+        if kind not in self._by_type:
+            self._by_type[kind] = _positions(_rounded(c, kind) for c in self._levels)
+        return self._by_type[kind]
+
+    @cached_property
+    def _held_as(self) -> type | None:
+        """The type of floats as levels, which may be all that was left of finer cells."""
+        if not all(isinstance(level, float) for level in self._levels):
+            return None
+        single = all(_rounded(c, np.float32) == c for c in self._levels)
+        return np.float32 if single else np.float64
 
     def find(self, cell: Any) -> list[int]:
         """Return the positions of the levels: none if unseen, several if in doubt."""
         if isinstance(cell, str):
             return self._exact.get(cell) or self._meant.get(_meaning(cell), [])
         is_float = isinstance(cell, float)
-        found = (self._rounded[self._precision] if is_float else self._exact).get(cell)
+        found = (self._rounded(self._precision) if is_float else self._exact).get(cell)
         if not found and self._held_as:
             found = self._exact.get(_rounded(cell, self._held_as))
         if not found and is_float and not cell.is_integer():
-            found = self._rounded[np.float32].get(cell)  # It was widened on the way.
+            found = self._rounded(np.float32).get(cell)  # It was widened on the way.
         return found or []
 
 

@@ -14,6 +14,7 @@ from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, Rows, by_column
 from .._core.rows.design import NO_FOLD
 from .._core.rows.source import Prepare, Source
 from .._model.encoding import Categories
+from .._model.times import Times
 from ._chunks import paired_chunks
 from ._rows import RemoteRows
 from ._sample import (
@@ -83,7 +84,7 @@ def _source(estimator: Any, X: Any, **collections: Any) -> Source:
         chunks, census, rate, estimator.categorical_features, estimator.random_state
     )
     source = estimator._read(sample.X, sample.y, sample.weights, weighed=True)
-    read = partial(_blocks, copy(estimator), source.categories)
+    read = partial(_blocks, copy(estimator), source.categories, source.times)
     filled = [chunk for chunk, count in zip(chunks, counts, strict=True) if count]
 
     def remote(prepare: Prepare, local: Rows) -> Rows:
@@ -95,13 +96,14 @@ def _source(estimator: Any, X: Any, **collections: Any) -> Source:
 def _blocks(
     estimator: BaseProjectionPursuit,
     categories: Categories,
+    times: Times,
     prepare: Prepare,
     chunk: Chunk,
 ) -> Iterator[Block]:
     """Yield a chunk's rows of positive weight, in the columns and units of the fit."""
     chunk = chunk if chunk.weights.all() else chunk.take(chunk.weights > 0)
     X, y, weights, *_ = estimator._read(
-        chunk.X, chunk.y, chunk.weights, categories, weighed=True
+        chunk.X, chunk.y, chunk.weights, categories, times, weighed=True
     )
     Y = y.reshape(len(X), -1)
     for start in range(0, len(X), LARGE_BLOCK_ROWS):

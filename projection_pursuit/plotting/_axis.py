@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model.encoding import NUMBER
+from .._model.encoding import CYCLE, NUMBER
 from .._model.fitted import Fitted
+from .._model.times import CALENDAR
 from .._summary.units import centred, formula
 from .._utils.arrays import Array
 from .._wrappers import Unwrapped
@@ -66,6 +67,16 @@ def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
         ticks = dict(zip(codes.tolist(), map(str, levels), strict=True))
         return Axis([], codes, project(codes), lambda raw, _: _within(raw[k], 0), ticks)
     numbers = np.flatnonzero(own & (encoding.kind == NUMBER))
+    if len(periods := np.unique(encoding.period[own & (encoding.kind == CYCLE)])):
+        if len(numbers) or len(periods) > 1:
+            return None
+        # One turn, which is counted from the training rows, for a date may have fences.
+        period, e = periods[0], np.flatnonzero(own)[0]
+        cells = period * (along + (encoding.low[e] + encoding.high[e]) // (2 * period))
+        named = _calendar_ticks(period) if k in fitted.times else None
+        return Axis(
+            [], period * along, project(cells), lambda raw, _: raw[k] % period, named
+        )
     if not len(numbers):
         return None
     e = numbers[0]
@@ -75,6 +86,16 @@ def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
     fences = encoding.fence_low[e], encoding.fence_high[e]
     cells = encoding.decode(e, ends[0] + np.diff(ends) * along).clip(*fences)
     return Axis([], cells, project(cells), lambda raw, _: _within(raw[k], *fences))
+
+
+def _calendar_ticks(period: float) -> dict[float, str] | None:
+    """Name some places in a cycle of the calendar. 1970 began on a Thursday."""
+    names = {
+        "day": "00:00 06:00 12:00 18:00",
+        "week": "Thu Fri Sat Sun Mon Tue Wed",
+        "year": "Jan Apr Jul Oct",
+    }.get(CALENDAR.get(period, ""), "").split()
+    return {period * i / len(names): name for i, name in enumerate(names)} or None
 
 
 def _within(cells: Array, low: float, high: float = np.inf) -> Array:

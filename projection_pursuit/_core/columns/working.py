@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..._model.encoding import LEVEL, Encoding
+from ..._model.encoding import CYCLE, LEVEL, Encoding
 from ..._utils.arrays import Array, Mapper
 from ..losses.units import TargetUnits
 from ..rows.blocks import Block, Rows
@@ -74,12 +74,15 @@ def _priors(encoding: Encoding) -> tuple[Array, Array]:
     """Return the prior size of each encoded column's weight, and its pool.
 
     A column's levels share a pool, and their effects have the same prior, however rare.
+    So do a cycle's waves, but the higher harmonics are expected to be smaller.
     """
-    is_level, varying = encoding.kind == LEVEL, np.isfinite(encoding.scale)
-    deviation = np.where(is_level & varying, encoding.scale, 0.0)
-    whole = np.sqrt(np.bincount(encoding.source, deviation**2))[encoding.source]
-    sizes = np.where(is_level, deviation / (whole + 1e-300), varying)
-    return sizes, np.where(is_level, -1 - encoding.source, np.arange(len(sizes)))
+    pooled = (encoding.kind == LEVEL) | (encoding.kind == CYCLE)
+    varying, parts = np.isfinite(encoding.scale), encoding.parts()
+    deviation = np.where(pooled & varying, encoding.scale, 0.0)
+    deviation /= np.maximum(np.abs(encoding.harmonic), 1)
+    whole = np.sqrt(np.bincount(parts, deviation**2))[parts]
+    sizes = np.where(pooled, deviation / (whole + 1e-300), varying)
+    return sizes, np.where(pooled, -1 - parts, np.arange(len(sizes)))
 
 
 def check_room(n_rows: int, n_columns: int, n_outputs: int) -> None:

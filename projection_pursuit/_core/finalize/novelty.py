@@ -6,7 +6,7 @@ Each limit is set by what the rows would score if they were left out one at a ti
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from ..._model.encoding import GAP, LEVEL, SCORE, Encoding
+from ..._model.encoding import GAP, LEVEL, NUMBER, SCORE, Encoding
 from ..._model.novelty import Novelty
 from ..._utils.arrays import Array
 from ..rows.blocks import Block
@@ -55,7 +55,9 @@ def _limit(scores: Array, chances: Array, share: float) -> float:
 
 def _ranges(encoding: Encoding, raw: Array, chances: Array) -> tuple[Array, Array]:
     """Return the middle of each column's range, and how far from it a cell may lie."""
-    numbers = np.flatnonzero(np.diff(encoding.offsets) == 0)
+    numbers = encoding.source[
+        encoding.kind == NUMBER
+    ]  # A periodic column has no range.
     # With gaps at the mean, the ends of the sorted cells are the ends of the range.
     cells = raw[numbers].astype(float)
     gaps = np.isnan(cells)

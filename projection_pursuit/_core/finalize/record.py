@@ -43,6 +43,7 @@ def record(
     constant = State.constant(state.objective).measured().deviance
     return Fitted(
         categories=source.categories,
+        times=source.times,
         encoding=encoding,
         stages=tuple(map(stage, range(1, size + 1))),
         link=loss.link,

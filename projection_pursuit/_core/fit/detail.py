@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._model.detail import Detail, to_ranks
+from ..._model.encoding import Encoding
 from ..._model.fitted import Fitted
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
@@ -53,9 +54,8 @@ def add_detail(
     if settings.may_have_detail:
         sample = join(encoded[:SMALL_BLOCKS])
         chances = _chances(fitted, sample, loss, held.X[:, :1])
-        flat = flat_detail(
-            sample.X, fitted.encoding.source, chances, len(eta), settings.rng
-        )
+        parts, chances = _by_part(fitted.encoding, chances)
+        flat = flat_detail(sample.X, parts, chances, len(eta), settings.rng)
         if len(flat.columns):
             detail, eta = _fit(flat, fitted.model, state.objective, encoded, trials)
             fitted = with_detail(fitted, detail, sample, state) if detail else fitted
@@ -78,6 +78,19 @@ def _chances(fitted: Fitted, sample: Block, loss: Loss, constant: Array) -> Arra
         + ALONE * shares(alone**0.5)
         + 0.5 / len(alone)
     )
+
+
+def _by_part(encoding: Encoding, chances: Array) -> tuple[Array, Array]:
+    """Let each cycle be drawn as a column of its own. Return the parts and their chances.
+
+    Its first harmonic says where in the cycle a row is. The others form a last part,
+    which is never drawn.
+    """
+    parts, higher = encoding.parts(), np.abs(encoding.harmonic) > 1
+    parts[higher] = parts.max() + 1
+    own = np.zeros(parts.max() + 1)
+    own[parts] = chances[encoding.source] * ~higher
+    return parts, own
 
 
 MAIN, ALONE = 0.6, 0.6

@@ -11,7 +11,7 @@ from ..columns.working import check_room, working_columns
 from ..losses import Loss
 from ..losses.units import TargetUnits
 from ..rows.blocks import SMALL_BLOCKS, join
-from ..rows.design import arrange
+from ..rows.design import N_FOLDS, arrange
 from ..rows.source import Source
 from ..solver.linear import fit_linear
 from ..solver.settings import Settings
@@ -34,7 +34,10 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     )
     units = loss.units(blocks, settings.output_weights)
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
-    table = Table(blocks, source.categories, source.mapper)
+    ranks = {k: np.tile(own, (N_FOLDS + 1, 1, 1)) for k, own in source.ranks.items()}
+    table = Table(
+        blocks, source.categories, source.mapper, ranks, source.times, source.periods
+    )
     plain = plain_encoding(table)
     check_room(table.n_rows, len(plain.source), len(blocks[0].Y))
     if clusters is not None:
@@ -43,7 +46,7 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
             blocks=[b._replace(weights=b.weights / effect) for b in blocks]
         )
     if scores := level_scores(plain, table, loss):
-        table = table._replace(scores=scores)
+        table = table._replace(scores={**ranks, **scores})
         plain = plain_encoding(table)
     return Prepared(table, plain, units, n_distinct)
 

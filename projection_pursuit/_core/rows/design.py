@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._model.times import DATES
 from ..._utils.arrays import Array
 from .blocks import BLOCK_ROWS, Block, split
 from .clusters import chance_of_a_tie, find_clusters
 from .deduplicate import distinct_rows
 from .source import Source
+from .stretches import stretches
 
 N_FOLDS = 4
 #: The fold of rows that are never held out.
@@ -41,7 +43,10 @@ def arrange(source: Source, *, of_classes: bool, hold_out: bool) -> Design:
     if groups is not None:
         clusters = np.unique(groups[judged], return_inverse=True)[1]
     else:
-        clusters = find_clusters(X, judged, keys[judged])
+        dates = [k for k, kind in source.times.items() if kind in DATES]
+        clusters = stretches([X[judged, k] for k in dates], Y[judged, 0], keys[judged])
+        if clusters is None:
+            clusters = find_clusters(X, judged, keys[judged])
         if of_classes and clusters is not None:
             clusters = _without_whole_classes(clusters, Y[judged, 0])
     if hold_out and clusters is None and n > 1.5 * effective:

@@ -1,6 +1,6 @@
 """Where the rows of a fit come from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..._model.encoding import Categories
@@ -24,3 +24,6 @@ class Source(NamedTuple):
     groups: Array | None = None  # (rows,), numbers that rows held out together share
     mapper: Mapper = map
     remote: Callable[[Prepare, Rows], Rows] | None = None
+    times: Mapping[int, str] = {}
+    periods: Mapping[int, float] = {}  # of the periodic columns
+    ranks: Mapping[int, Array] = {}  # of the categories of each ordered column

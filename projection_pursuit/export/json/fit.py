@@ -9,12 +9,22 @@ import numpy as np
 
 from ..._explore.projection import Projection
 from ..._model.detail import Detail
-from ..._model.encoding import GAP, LEVEL, NUMBER, SCORE, Categories, Category, Encoding
+from ..._model.encoding import (
+    CYCLE,
+    GAP,
+    LEVEL,
+    NUMBER,
+    SCORE,
+    Categories,
+    Category,
+    Encoding,
+)
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
 from ..._model.novelty import Novelty
 from ..._model.posterior import Posterior
 from ..._model.predictor import Model
+from ..._model.times import KINDS, Times
 from ..._transformer import ProjectionPursuitTransformer
 from .fields import Field, Node, write_arrays
 from .scalars import read_scalar, write_categories
@@ -29,6 +39,8 @@ ENCODING = {
     "high": Field("encoded"),
     "origin": Field("encoded"),
     "width": Field("encoded"),
+    "period": Field("encoded"),
+    "harmonic": Field("encoded", "int64"),
     "mean": Field("encoded"),
     "scale": Field("encoded", null=np.inf),
 }
@@ -105,6 +117,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
         "link": fitted.link,
         "single_output": fitted.single_output,
         "categories": write_categories(fitted.categories),
+        "times": [fitted.times.get(k) for k in range(len(fitted.categories))],
         "encoding": write_arrays(fitted.encoding, ENCODING | LEVEL_SCORES),
         "stages": list(map(_write_stage, fitted.stages)),
         **write_arrays(fitted, MEASURES | SCALARS),
@@ -145,6 +158,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     errors, held_out = node["errors"], node["held_out"]
     return Fitted(
         categories=categories,
+        times=_read_times(node["times"], categories),
         encoding=encoding,
         stages=stages,
         link=link,
@@ -207,6 +221,15 @@ def _read_levels(node: Node) -> tuple[Category, ...] | None:
     return levels
 
 
+def _read_times(node: Node, categories: Categories) -> Times:
+    kinds = enumerate(node.entries(len(categories)))
+    times = {k: kind.option(*KINDS) for k, kind in kinds if kind.value is not None}
+    node.require(
+        all(categories[k] is None for k in times), "be null for a column of categories"
+    )
+    return times
+
+
 def _read_encoding(
     node: Node, categories: Categories, sizes: dict[str, int]
 ) -> Encoding:
@@ -221,8 +244,12 @@ def _read_encoding(
     )
     node["kind"].require(
         (kind == GAP)
-        | np.where(counts[source], np.isin(kind, (LEVEL, SCORE)), kind == NUMBER),
-        "be 2, or else 1 or 3 for a column with categories and 0 for one without",
+        | np.where(
+            counts[source],
+            np.isin(kind, (LEVEL, SCORE)),
+            np.isin(kind, (NUMBER, CYCLE)),
+        ),
+        "be 2, or else 1 or 3 for a column with categories and 0 or 4 for one without",
     )
     sizes["level_scores"] = int(counts[source[kind == SCORE]].sum())
     arrays |= node.arrays(LEVEL_SCORES, sizes)
@@ -232,6 +259,13 @@ def _read_encoding(
         ((slots >= -1) & (slots < len(source))).all()
         and ((slots == -1) | (owners[slots] == columns.repeat(counts))).all(),
         "be -1 or a level of the category's own column",
+    )
+    node["period"].require(
+        np.sign(encoding.period) == (kind == CYCLE),
+        "be positive for a wave, and else 0",
+    )
+    node["harmonic"].require(
+        (encoding.harmonic != 0) == (kind == CYCLE), "be 0 unless it is of a wave"
     )
     node["scale"].require(encoding.scale > 0, "be positive")
     node["width"].require(encoding.width >= 0, "not be negative")

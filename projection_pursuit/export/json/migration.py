@@ -36,13 +36,16 @@ def migrate(root: Node) -> None:
     shape[:2] = [terms * segments]
     fit.value |= {"detail_importance": 0.0, "held_out": None}
     fit.value |= {"novelty": None, "target_names": []}
+    fit.value["times"] = [None] * len(fit["categories"].entries())
 
 
 def _migrate_encoding(node: Node, sizes: dict[str, int]) -> None:
-    """Add no scores, and lift the fences of gaps, which format 1 does not read."""
+    """Add no scores or waves, and lift the fences of gaps, which format 1 does not read."""
     for e in np.flatnonzero(node.arrays(FENCES, sizes)["kind"] == GAP):
         node.value["fence_low"][e] = node.value["fence_high"][e] = None
     node.value["scores"] = []
+    node.value["period"] = [0.0] * sizes["encoded"]
+    node.value["harmonic"] = [0] * sizes["encoded"]
 
 
 def _migrate_stage(node: Node, sizes: dict[str, int]) -> tuple[int, int]:

@@ -66,6 +66,8 @@ def encoding_of(terms: Collection[Term], categories: Categories) -> Encoding:
         high=endless,
         origin=zero,
         width=zero,
+        period=zero,
+        harmonic=zero.astype(np.int64),
         mean=zero,
         scale=zero + 1,
         scores=np.empty(0),
