@@ -31,9 +31,10 @@ def reasons(model: Model, X: Array, base: Array) -> Array:
     )
     trend = model.trends[:, None] * _ratio(_changes(excess), _changes(whole - held))
     of_boxed = _of_boxed(model, secant, trend, _ratio(_changes(held), run))
-    parts = _by_column(model, of_boxed) * _changes(boxed)
-    if trend.any():
-        parts += _by_column(model, trend) * _changes(X)
+    parts = _by_column(model, of_boxed)
+    parts *= _changes(boxed)
+    far = np.flatnonzero(trend.any(axis=0))
+    parts[:, :, far] += _by_column(model, trend[:, far]) * (X[:, far + 1] - base)
     if detail := model.detail:
         ranks = detail.ranked(X)
         own = _rank_slopes(detail, ranks, from_first=True)[:, :, 1:]

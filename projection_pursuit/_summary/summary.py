@@ -118,7 +118,7 @@ class Summary:
             *self._held_out_rows(),
             *zip_longest(
                 [f"beyond chance, at {LEVEL:.0%}"],
-                textwrap.wrap(_listed(self.significant), WIDTH),
+                _lines(_listed(self.significant)),
                 fillvalue="",
             ),
             ("intercept", self._by_output(self.intercept)),
@@ -143,7 +143,7 @@ class Summary:
             rows = [
                 ("" if place else str(j), line)
                 for j, term in enumerate(self.terms)
-                for place, line in enumerate(textwrap.wrap(term.formula, WIDTH))
+                for place, line in enumerate(_lines(term.formula))
             ]
             if rows:
                 yield Table("Formulas", "><", ("term", "projection"), rows)
@@ -239,6 +239,13 @@ def summarise(
         columns=[(names[k], float(shares[k])) for k in _leading(shares, max_features)],
         terms=terms,
     )
+
+
+def _lines(text: str) -> list[str]:
+    """Wrap a text, but never after a sign."""
+    glued = text.replace("+ ", "+\xa0").replace("- ", "-\xa0")
+    lines = textwrap.wrap(glued, WIDTH, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\xa0", " ") for line in lines]
 
 
 def _listed(names: list[str]) -> str:
