@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -44,8 +45,8 @@ def explain(
     """Split each row's prediction between the columns, exactly.
 
     The parts are the Aumann-Shapley values along the straight path from a base row, for
-    the main terms and the detail alike. A column's levels and gaps count as that column,
-    and a column that the model does not use gets 0.
+    the main terms and the detail alike. A column's levels, gaps and cycles count as that
+    column, and a column that the model does not use gets 0.
 
     Parameters
     ----------
@@ -92,10 +93,27 @@ def explain(
     base_values = np.tile(model.eta(base).T, (len(values), 1))
     if fitted.single_output:
         values, base_values = values[:, :, 0], base_values[:, 0]
-    names, data = inner.column_names(), np.asarray(prepared)
+    names, data = inner.column_names(), _cells(prepared)
     if inner.steps:
-        data = _as_given(data, names, np.asarray(X), inner.given_names())
+        data = _as_given(data, names, _cells(X), inner.given_names())
     return Explanation(values, base_values, data, names, inner.output_names())
+
+
+def _cells(X: Any) -> Array:
+    """Return a table as an array: of objects, unless it holds numbers alone."""
+    frame = nw.from_native(X, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        return np.asarray(X)
+    if all(dtype.is_numeric() for dtype in frame.schema.dtypes()):
+        return frame.to_numpy()
+    cells = np.empty(frame.shape, dtype=object, order="F")
+    for k, column in enumerate(frame.iter_columns()):
+        own = column.to_numpy()
+        # As objects, nanoseconds would be bare integers.
+        cells[:, k] = (
+            own.astype(f"{own.dtype.kind}8[us]") if own.dtype.kind in "mM" else own
+        )
+    return cells
 
 
 def _as_given(data: Array, names: list[str], given: Array, known: list[str]) -> Array:

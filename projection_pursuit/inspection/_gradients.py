@@ -34,7 +34,8 @@ def gradients(estimator: Any, X: ArrayLike) -> Array:
     Returns
     -------
     ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_outputs)
-        The change in each output for one raw unit of each column of `X`.
+        The change in each output for one raw unit of each column of `X`: for a date or
+        a time, one second.
 
     Examples
     --------
@@ -80,6 +81,8 @@ def _through_steps(inner: Unwrapped, X: Any, table: Array, found: Array) -> Arra
     ours, frame = inner.supervised("gradients"), nw.from_native(X, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         frame = np.array(X, dtype=object if isinstance(X, list) else None)
+    names = (name.rpartition("__")[2] for name in inner.column_names())
+    passed = {name: c for c, name in enumerate(names) if c in ours._fitted.times}
     total = np.zeros((len(table), frame.shape[1], found.shape[2]))
     for k in range(frame.shape[1]):
 
@@ -87,6 +90,10 @@ def _through_steps(inner: Unwrapped, X: Any, table: Array, found: Array) -> Arra
             return ours._numbers(inner.prepare(_with_column(frame, k, cells)))
 
         if isinstance(frame, nw.DataFrame) and not frame[:, k].dtype.is_numeric():
+            if (
+                frame.columns[k] in passed
+            ):  # A time, which the steps may hand on as it is.
+                total[:, k] = found[:, passed[frame.columns[k]]]
             continue
         try:
             own = _slopes(prepared, np.asarray(frame[:, k], dtype=float))

@@ -54,8 +54,8 @@ class RidgeFunctionDisplay:
     curves : list of named tuples
         One for each panel, with the texts `title`, `summands` (of the projection) and
         `ylabel`; `z`, `values`, `low` and `high` along the curve; `residuals` of shape
-        (n_points, 2), or None; `rug`, or None; and `ticks`, the names of the levels at
-        `z`, or None.
+        (n_points, 2), or None; `rug`, or None; and `ticks`, a dict from places on the
+        axis to their names, or None.
 
     Attributes
     ----------
@@ -206,22 +206,24 @@ def _draw(ax: "Axes", curve: Curve) -> tuple[Any, ...]:
         size, opacity = (6, 0.35) if len(curve.residuals) > 100 else (14, 0.8)
         z, heights = curve.residuals.T
         scatter = ax.scatter(z, heights, s=size, color="0.4", alpha=opacity, lw=0)
-    if curve.rug is not None and not curve.ticks:
+    by_level = list(curve.ticks or ()) == curve.z.tolist()
+    if curve.rug is not None and not by_level:
         edge = ax.get_xaxis_transform()
         rug = ax.vlines(curve.rug, 0, 0.035, transform=edge, color="0.3", lw=0.5)
     band: Any
-    if curve.ticks:
+    if by_level:
         band = ax.vlines(curve.z, curve.low, curve.high, color="C0", alpha=0.4, lw=8)
-        names = [short(name, 16) for name in curve.ticks.values()]
-        upright = len(names) * max(map(len, names)) > 36
-        ax.set_xticks(list(curve.ticks), names, rotation=90 * upright, size="small")
         ax.set_xlim(curve.z[0] - 0.5, curve.z[-1] + 0.5)
-        verbatim(*ax.get_xticklabels())
     else:
         band = ax.fill_between(
             curve.z, curve.low, curve.high, color="C0", alpha=0.3, lw=0
         )
-    (line,) = ax.plot(curve.z, curve.values, "o" if curve.ticks else "-", color="C0")
+    (line,) = ax.plot(curve.z, curve.values, "o" if by_level else "-", color="C0")
+    if curve.ticks:
+        names = [short(name, 19) for name in curve.ticks.values()]
+        upright = len(names) * max(map(len, names)) > 36
+        ax.set_xticks(list(curve.ticks), names, rotation=90 * upright, size="small")
+        verbatim(*ax.get_xticklabels())
     ax.set_title(curve.title, fontsize="medium")
     room = 13 * ax.bbox.width / ax.figure.dpi  # Small characters, at 13 an inch.
     n_lines = 3 if len(curve.summands) > MAX_SUMMANDS + 1 else MAX_SUMMANDS + 1

@@ -55,9 +55,7 @@ def _limit(scores: Array, chances: Array, share: float) -> float:
 
 def _ranges(encoding: Encoding, raw: Array, chances: Array) -> tuple[Array, Array]:
     """Return the middle of each column's range, and how far from it a cell may lie."""
-    numbers = encoding.source[
-        encoding.kind == NUMBER
-    ]  # A periodic column has no range.
+    numbers = encoding.source[encoding.kind == NUMBER]  # A cycle has no range.
     # With gaps at the mean, the ends of the sorted cells are the ends of the range.
     cells = raw[numbers].astype(float)
     gaps = np.isnan(cells)
