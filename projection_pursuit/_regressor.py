@@ -5,22 +5,25 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags, check_array
 
 from ._base import BaseProjectionPursuit
-from ._core.losses import Huber, Loss, Poisson, Quantile, SquaredError
+from ._core.losses import Huber, Loss, Quantile, SquaredError, Tweedie
 from ._docstrings import shared_docs
 from ._model.links import LINKS
 from ._utils.arrays import Array
-from ._utils.validation import check_option, check_share, check_target, check_weights
+from ._utils.validation import (
+    check_number,
+    check_option,
+    check_share,
+    check_shares,
+    check_target,
+    check_weights,
+)
 
-LOSSES: dict[str, type[Loss]] = {
-    "squared_error": SquaredError,
-    "huber": Huber,
-    "quantile": Quantile,
-    "poisson": Poisson,
-}
+LOSSES = "squared_error", "huber", "quantile", "poisson", "gamma", "tweedie"
 
 
 @shared_docs
@@ -40,12 +43,17 @@ class ProjectionPursuitRegressor(
 (n_outputs,), default="inverse-variance"
         Weight of each output's squared error, in its own units, in the choice of the
         terms that all outputs share.
-    loss : {"squared_error", "huber", "quantile", "poisson"}, default="squared_error"
+    loss : {"squared_error", "huber", "quantile", "poisson", "gamma", "tweedie"}, \
+default="squared_error"
         "huber" resists wild targets, and finds its threshold from the data. "quantile"
-        fits the `quantile` of the target. "poisson" fits counts or rates through a log
-        link, for one output; for rates, give the exposure as `sample_weight`.
+        fits the `quantile` of the target. The last three fit the mean through a log link:
+        "poisson" of counts or rates, "gamma" of positive amounts, and "tweedie" of amounts
+        that are often 0. For rates, give the exposure as `sample_weight`.
     quantile : float, default=None
         The level for ``loss="quantile"``, strictly between 0 and 1.
+    power : float, default=1.5
+        For ``loss="tweedie"``, the power of the mean with which the variance grows, at
+        least 1. It is 1 for "poisson" and 2 for "gamma". From 2, `y` must be positive.
     {run_parameters}
 
     Attributes
@@ -80,6 +88,7 @@ class ProjectionPursuitRegressor(
         out_dim_weights: str | ArrayLike = "inverse-variance",
         loss: str = "squared_error",
         quantile: float | None = None,
+        power: float = 1.5,
         categorical_features: ArrayLike | str | None = "from_dtype",
         periodic_features: Mapping[Any, float] | None = None,
         n_jobs: int | None = None,
@@ -99,6 +108,7 @@ class ProjectionPursuitRegressor(
         self.out_dim_weights = out_dim_weights
         self.loss = loss
         self.quantile = quantile
+        self.power = power
         self.categorical_features = categorical_features
         self.periodic_features = periodic_features
         self.n_jobs = n_jobs
@@ -136,7 +146,7 @@ class ProjectionPursuitRegressor(
         return self
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:
-        target = check_target(self, y, multi_output=self.loss != "poisson")
+        target = check_target(self, y, multi_output=True)
         if target.dtype.kind in "biuf":
             return np.asarray(target, dtype=float)
         try:
@@ -161,16 +171,19 @@ class ProjectionPursuitRegressor(
         check_option(self.loss, "loss", LOSSES)
         if self.quantile is not None:
             check_share(self.quantile, "quantile")
+        check_number(self.power, "power", min_val=1)
+        powers = {"poisson": 1.0, "gamma": 2.0, "tweedie": float(self.power)}
+        if self.loss in powers:
+            return Tweedie(powers[self.loss])
         if self.loss != "quantile":
-            return LOSSES[self.loss]()
+            return Huber() if self.loss == "huber" else SquaredError()
         if self.quantile is None:
             raise ValueError("quantile must be given for loss='quantile'.")
         return Quantile(self.quantile)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss == "poisson"
-        tags.target_tags.multi_output = self.loss != "poisson"
+        tags.target_tags.positive_only = self.loss in ("poisson", "gamma", "tweedie")
         return tags
 
     def _mean(self, eta: Array) -> Array:
@@ -208,9 +221,7 @@ class ProjectionPursuitRegressor(
     def predict_interval(self, X: ArrayLike, alpha: float = 0.1) -> Array:
         """Predict an interval for a new observation of the target.
 
-        It allows for the uncertainty of the fit, for the optimism of training errors,
-        and for noise that is skewed or varies with the prediction. It needs
-        ``loss="squared_error"`` or ``"huber"``.
+        Its ends are those of `predict_quantiles` at ``alpha / 2`` and ``1 - alpha / 2``.
 
         Parameters
         ----------
@@ -224,17 +235,48 @@ class ProjectionPursuitRegressor(
         ndarray of shape (n_samples, 2) or (n_samples, n_outputs, 2)
             The lower and upper ends.
         """
+        return self._at_scores(
+            X, ndtri(check_share(alpha, "alpha") / 2) * np.array([1, -1])
+        )
+
+    def predict_quantiles(self, X: ArrayLike, quantiles: ArrayLike) -> Array:
+        """Predict quantiles of a new observation of the target. They never cross.
+
+        They come from the errors on held-out rows, and allow for the uncertainty of the
+        fit, for skew and zeros, and for noise that varies with the prediction or the
+        columns. A target that was never negative in training gets no negative quantile,
+        and counts get whole ones. Every loss but "quantile" supports this.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows.
+        quantiles : float or array-like of shape (n_quantiles,)
+            The levels, strictly between 0 and 1, in any order.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_quantiles) or (n_samples, n_outputs, n_quantiles)
+            The quantiles, in the order of the levels.
+        """
+        return self._at_scores(X, ndtri(check_shares(quantiles, "quantiles")))
+
+    def _at_scores(self, X: ArrayLike, scores: Array) -> Array:
         fitted = self._fitted
         model, posterior, errors = fitted.model, fitted.posterior, fitted.errors
-        check_share(alpha, "alpha")
         if errors is None:
             raise ValueError(
-                "predict_interval needs a fit with loss='squared_error' or 'huber'. For "
-                "other targets, fit loss='quantile' once for each end of the interval."
+                "This model was stored without the distribution of its target: refit it."
+                if fitted.link == "log"
+                else "A fit with loss='quantile' has no intervals or further quantiles. "
+                "Fit any other loss, or this one once for each level."
             )
+        link = LINKS[fitted.link]
         return self._by_output(
             X,
-            lambda x: errors.interval(model.eta(x), posterior.eta_std(model, x), alpha),
+            lambda x: errors.at_scores(
+                scores, link, model.eta(x), posterior.eta_std(model, x), x
+            ),
         )
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Array]:

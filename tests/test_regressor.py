@@ -32,6 +32,8 @@ def model():
         ProjectionPursuitRegressor(loss="huber"),
         ProjectionPursuitRegressor(loss="quantile", quantile=0.6),
         ProjectionPursuitRegressor(loss="poisson"),
+        ProjectionPursuitRegressor(loss="gamma"),
+        ProjectionPursuitRegressor(loss="tweedie"),
     ]
 )
 def test_estimator_checks(estimator, check):

@@ -91,14 +91,10 @@ def test_each_output_has_its_own_units_and_noise():
     )
 
 
-@pytest.mark.parametrize(
-    "params", [{"loss": "poisson"}, {"loss": "quantile", "quantile": 0.5}]
-)
-def test_other_losses_refuse_intervals(params):
-    with pytest.raises(
-        ValueError, match="needs a fit with loss='squared_error' or 'huber'"
-    ):
-        fit(BASE.X, np.abs(BASE.y), **params).predict_interval(BASE.X)
+def test_the_quantile_loss_refuses_intervals():
+    model = fit(BASE.X, BASE.y, r=1, loss="quantile", quantile=0.5)
+    with pytest.raises(ValueError, match="loss='quantile' has no intervals"):
+        model.predict_interval(BASE.X)
 
 
 @pytest.mark.parametrize("alpha", [0, 1, 90])

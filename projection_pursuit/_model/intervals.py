@@ -1,4 +1,4 @@
-"""Prediction intervals, from the errors on rows that a fit has not seen."""
+"""The distribution of a new target, from the errors on rows that a fit has not seen."""
 
 from dataclasses import dataclass
 
@@ -6,67 +6,72 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .._utils.arrays import Array
+from .links import Link
 
 #: The normal scores at which the quantiles of the errors are kept.
 SCORES = np.linspace(-3.5, 3.5, 29)
-#: The noise may differ between this many sizes of prediction, each of which is tied to
-#: the overall noise by PRIOR_ROWS rows.
-N_KNOTS, PRIOR_ROWS = 5, 15.0
 
 
 @dataclass(frozen=True)
 class Errors:
-    """The distribution of a new target around its prediction, for each output.
+    """The distribution of a new target around its predicted mean, for each output.
 
-    An error is a standard one, times `spreads` interpolated at the prediction between
-    `knots`, times `sqrt(1 + (std / noise)²)` for a fitted mean whose deviation is `std`.
+    The target is 0 with the odds `zero_odds`. Otherwise it is its mean given that, plus a
+    standard error times the product of the `deviation`, of `spreads`, and of `factors`.
+    The odds and the spreads are interpolated at eta between `knots`, and each factor at a
+    projection of the encoded row between its `places`.
     """
 
-    noise: Array  # (outputs,)
-    knots: Array  # (outputs, N_KNOTS)
-    spreads: Array  # (outputs, N_KNOTS)
+    noise: Array  # (outputs,), the deviation where the mean is 1
+    power: Array  # (outputs,), of the mean, with which the variance grows
+    knots: Array  # (outputs, knots)
+    spreads: Array  # (outputs, knots)
+    zero_odds: Array  # (outputs, knots), all 0 or all positive
+    directions: Array  # (outputs, factors, encoded columns)
+    places: Array  # (outputs, factors, knots)
+    factors: Array  # (outputs, factors, knots)
     quantiles: Array  # (outputs, len(SCORES)), of a standard error
+    nonnegative: Array  # (outputs,), 1 or 0
+    whole: Array  # (outputs,), 1 for counts
 
-    def interval(self, eta: Array, std: Array, alpha: float) -> Array:
-        """Return the ends (2, outputs, rows) that leave out `alpha` of new targets."""
-        scores = ndtri(alpha / 2) * np.array([1, -1])
-        stretch = max(scores[1] / SCORES[-1], 1.0)
-        ends = np.empty((2, *eta.shape))
-        for k, noise in enumerate(self.noise):
-            spread = np.interp(eta[k], self.knots[k], self.spreads[k])
-            spread *= np.hypot(1, std[k] / (noise or np.inf)) * stretch
-            ends[:, k] = eta[k] + np.outer(
-                np.interp(scores, SCORES, self.quantiles[k]), spread
-            )
-        return ends
+    def at_scores(
+        self, scores: Array, link: Link, eta: Array, std: Array, X: Array
+    ) -> Array:
+        """Return the quantiles (scores, outputs, rows) at levels given as normal `scores`.
 
-
-def learn_errors(eta: Array, errors: Array, weights: Array, noise: float) -> Errors:
-    """Learn from the `errors` of predictions `eta`, both (outputs, rows)."""
-    levels = (np.arange(N_KNOTS) + 0.5) / N_KNOTS
-    knots, spreads, quantiles = [], [], []
-    for predicted, error in zip(eta, errors, strict=True):
-        knots.append(np.sort(predicted)[(levels * len(predicted)).astype(int)])
-        place = np.interp(predicted, knots[-1], np.arange(N_KNOTS))
-        tents = np.maximum(1 - np.abs(place - np.arange(N_KNOTS)[:, None]), 0) * weights
-        # Roots of sizes are not swayed by a few wild targets.
-        roots = np.sqrt(np.minimum(np.abs(error), 10 * noise))
-        overall = roots @ weights / weights.sum() + 1e-150
-        local = (tents @ roots + PRIOR_ROWS * overall) / (
-            tents.sum(axis=1) + PRIOR_ROWS
-        )
-        spreads.append(local**2)
-        quantiles.append(
-            _quantiles(error / np.interp(predicted, knots[-1], spreads[-1]), weights)
-        )
-    return Errors(np.full(len(eta), noise), *map(np.array, (knots, spreads, quantiles)))
+        `std` is the deviation of `eta` (outputs, rows), and X holds the encoded rows.
+        """
+        mean, found = link.mean(eta), np.empty((len(scores), *eta.shape))
+        scale = deviation(link, eta, std, self.noise, self.power)
+        for k, own in enumerate(eta):
+            odds = odds_at(own, self.knots[k], self.zero_odds[k])
+            spread = scale[k] * np.interp(own, self.knots[k], self.spreads[k])
+            curves = self.directions[k] @ X, self.places[k], self.factors[k]
+            spread *= np.prod(list(map(np.interp, *curves)), axis=0)
+            levels, zero = scores[:, None], np.zeros(1, dtype=bool)
+            if odds.any():  # The levels among the targets that are not 0.
+                above = ndtr(-levels) * (1 + odds)
+                levels, zero = -ndtri(above.clip(1e-300, 1 - 1e-16)), above >= 1
+            errors = np.interp(levels, SCORES, self.quantiles[k])
+            errors += np.abs(errors) * (levels - levels.clip(-3.5, 3.5)) / 3.5
+            values = centre(mean[k], odds, self.nonnegative[k]) + errors * spread
+            if self.nonnegative[k]:
+                values = np.where(zero, 0.0, np.maximum(values, 0))
+            found[:, k] = np.round(values) if self.whole[k] else values
+        return found
 
 
-def _quantiles(values: Array, weights: Array) -> Array:
-    """Return the quantiles at SCORES. Past the rows they go on as a normal's would."""
-    order = np.argsort(values)
-    total = np.cumsum(weights[order])
-    ranks = (total - weights[order] / 2 + 0.5) / (total[-1] + 1)
-    inside = np.interp(ndtr(SCORES), ranks, values[order])
-    excess = SCORES - SCORES.clip(*ndtri(ranks[[0, -1]]))
-    return inside + excess * (inside[-1] - inside[0]) / 4
+def deviation(link: Link, eta: Array, std: Array, noise: Array, power: Array) -> Array:
+    """Return the deviation of the noise and the fitted mean together, over `noise`."""
+    doubt = std * link.slope(eta) / np.where(noise, noise, np.inf)[:, None]
+    return np.hypot(link.mean(eta) ** (power[:, None] / 2), doubt)
+
+
+def odds_at(eta: Array, knots: Array, odds: Array) -> Array:
+    """Interpolate the logarithms of odds that are not 0."""
+    return np.exp(np.interp(eta, knots, np.log(odds))) if odds.all() else 0 * eta
+
+
+def centre(mean: Array, odds: Array, nonnegative: bool) -> Array:
+    """Return the mean of the targets that are not among the zeros of these `odds`."""
+    return np.maximum(mean, 0) * (1 + odds) if nonnegative else mean

@@ -40,6 +40,14 @@ def check_share(value: Any, name: str) -> float:
     return check_number(value, name, min_val=0, max_val=1, include_boundaries="neither")
 
 
+def check_shares(values: Any, name: str) -> Array:
+    """Return one share, or a sequence of them, as a vector."""
+    shares = np.atleast_1d(values)
+    if shares.ndim > 1 or not shares.size:
+        raise ValueError(f"{name} must be a list of levels, got shape {shares.shape}.")
+    return np.array([check_share(share, name) for share in shares.tolist()])
+
+
 def check_target(estimator: Any, y: Any, *, multi_output: bool = False) -> Array:
     """Return the target as a dense array without gaps."""
     if y is None:

@@ -122,6 +122,10 @@ FITS = {
     "huber": lambda: regressor(loss="huber", degree=5),
     "quantile": lambda: regressor(loss="quantile", quantile=0.8, degree=1),
     "poisson": lambda: regressor(counts, loss="poisson"),
+    "gamma": lambda: regressor(lambda y: np.exp(y / 3), loss="gamma"),
+    "tweedie outputs": lambda: regressor(
+        lambda y: two_outputs(y).clip(0), loss="tweedie"
+    ),
     "outputs": lambda: regressor(two_outputs, r=3),
     "column": lambda: regressor(lambda y: y[:, None], r=1, fit_type="polyfit"),
     "polynomial": lambda: regressor(fit_type="polyfit", degree=8, smoothing=0.0),

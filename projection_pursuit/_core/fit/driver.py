@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..._model.fitted import Fitted
-from ..finalize.errors import with_held_out_errors, with_training_errors
+from ..finalize.errors import calibrated, with_errors
 from ..finalize.novelty import NOVELTY_BLOCKS, learn_novelty
 from ..finalize.record import record
 from ..losses import Loss
@@ -26,7 +26,7 @@ def fit(
 ) -> tuple[Fitted, bool]:
     """Return the fit and whether it converged. A `start` lends its encoding and terms."""
     # 1. Copy the distinct rows, weigh their evidence, and deal them to folds.
-    table, plain, units, n_distinct = prepare(source, loss, settings)
+    table, plain, units, loss, n_distinct = prepare(source, loss, settings)
     samples = Samples(table, len(plain.source), settings)
 
     # 2. On a first sample, choose the columns' transforms and grow the terms.
@@ -62,8 +62,8 @@ def fit(
     # 6. Add a detail where it pays, and learn the errors on rows that were left out.
     if trials:
         fitted, eta = add_detail(fitted, state, samples.encoded, trials)
-        held = trials.held_of(samples.encoded)
-        fitted = with_held_out_errors(fitted, state, held, eta)
+        sample = trials.held_of(samples.encoded)
     else:
-        fitted = with_training_errors(fitted, state, sample)
-    return units.restore(fitted), state.progress < settings.eps_backfit
+        fitted, eta = calibrated(fitted, state, sample), None
+    fitted = with_errors(units.restore(fitted), state, source, units, sample, eta)
+    return fitted, state.progress < settings.eps_backfit

@@ -24,6 +24,7 @@ class Prepared(NamedTuple):
     table: Table
     plain: Encoding
     units: TargetUnits
+    loss: Loss  # of the scaled targets
     n_distinct: int
 
 
@@ -33,6 +34,7 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
         source, of_classes=loss.of_classes, hold_out=settings.holds_out
     )
     units = loss.units(blocks, settings.output_weights)
+    loss = loss.weighed(blocks, settings.output_weights)
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
     ranks = {k: np.tile(own, (N_FOLDS + 1, 1, 1)) for k, own in source.ranks.items()}
     table = Table(
@@ -48,7 +50,7 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     if scores := level_scores(plain, table, loss):
         table = table._replace(scores={**ranks, **scores})
         plain = plain_encoding(table)
-    return Prepared(table, plain, units, n_distinct)
+    return Prepared(table, plain, units, loss, n_distinct)
 
 
 def _design_effect(plain: Encoding, table: Table, clusters: Array, loss: Loss) -> float:

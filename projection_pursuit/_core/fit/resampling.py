@@ -33,6 +33,7 @@ def refitter(
     Y = source.y.reshape(n_rows, -1)
     blocks = split(source.X, Y, order, weights[order] / weights[order].mean())
     units = loss.units(blocks, settings.output_weights)
+    loss = loss.weighed(blocks, settings.output_weights)
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
     model, table = units.to_working(fitted.model), Table(blocks, source.categories)
     # The lower levels hold directions still, which would pass for certainty.

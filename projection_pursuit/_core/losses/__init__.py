@@ -2,7 +2,8 @@
 
 from .base import EXACT, Derivatives, Loss, SquaredError
 from .classes import Logistic, Softmax
-from .scaled import Huber, Poisson, Quantile
+from .scaled import Huber, Quantile
+from .tweedie import Tweedie
 
 __all__ = [
     "EXACT",
@@ -10,8 +11,8 @@ __all__ = [
     "Huber",
     "Logistic",
     "Loss",
-    "Poisson",
     "Quantile",
     "Softmax",
     "SquaredError",
+    "Tweedie",
 ]

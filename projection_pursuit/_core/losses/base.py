@@ -66,6 +66,8 @@ class Loss:
     inefficiency = 1.0
     #: Whether the errors of new targets resemble those of the training rows.
     has_intervals = False
+    #: The variance of a target is in proportion to this power of its mean.
+    power = 0.0
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
@@ -84,6 +86,10 @@ class Loss:
         unit = weighed_units(deviation, weights)
         return TargetUnits(centre, unit, centre, unit)
 
+    def weighed(self, blocks: Sequence[Block], weights: Array | None) -> Self:
+        """Return the loss with any part of the outputs' weights that no unit can give."""
+        return self
+
     def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, Array]:
         moments = column_moments(blocks, lambda block: block.Y)
         return moments.mean, moments.deviation
@@ -95,6 +101,10 @@ class Loss:
     def adapted(self, rows: Rows, eta: Callable[[Block], Array], dof: float) -> Self:
         """Return the loss with any scale of its own set by the present errors."""
         return self
+
+    def deviation(self, dispersion: float) -> Array:
+        """Return the deviation of the noise, for each output or for all."""
+        return np.sqrt([dispersion * self.inefficiency])
 
     def misfit(self, deviance: float, n: float) -> float:
         """Restate the deviance of n targets as a sum of squares of their noise."""

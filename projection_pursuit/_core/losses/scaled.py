@@ -6,12 +6,11 @@ from math import exp, log
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, xlogy
+from scipy.special import expit
 
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows, Sums
 from .base import EXACT, Derivatives, Loss
-from .units import TargetUnits, weighed_units
 
 #: A row counts in the score up to about this many deviations of the noise. Every row is
 #: the outermost along some direction, so a term could otherwise pay by fitting an outlier.
@@ -165,36 +164,3 @@ class Quantile(RobustLoss):
         return replace(
             self, spread=spread, bandwidth=0.75 * min((dof + 10) / n, 0.5) ** 0.5
         )
-
-
-class Poisson(ScaledLoss):
-    """Counts or rates, with any overdispersion."""
-
-    link = "log"
-
-    def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        """Expand the loss of targets Y around eta (outputs, rows)."""
-        eta = np.minimum(eta, 200.0)  # A trial step may be wild, and is then refused.
-        mean = np.exp(eta)
-        error = Y - mean
-        deviance = 2 * float(np.sum((xlogy(Y, Y) - Y * eta - error) @ weights))
-        return Derivatives(deviance, error * weights, (mean + EXACT) * weights)
-
-    def check(self, target: Array) -> None:
-        """Refuse negative targets."""
-        if (least := target.min()) < 0:
-            raise ValueError(
-                f"loss='poisson' needs y that is not negative, got {least}."
-            )
-
-    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
-        """Use that the deviance is linear in the unit, and about variance over mean."""
-        mean, deviation = self._location_and_scale(blocks)
-        mean = np.where(mean > 0, mean, 1.0)
-        root = np.where(deviation > 0, deviation, mean) / np.sqrt(mean)
-        unit = weighed_units(root, weights) ** 2
-        return TargetUnits(0 * unit, unit, np.log(unit), np.ones(len(unit)))
-
-    def start(self, rows: Rows) -> Array:
-        """Return the logarithm of the mean."""
-        return np.log(super().start(rows) + EXACT)

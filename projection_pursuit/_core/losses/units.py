@@ -31,26 +31,23 @@ class TargetUnits(NamedTuple):
         scaled = (Y - self.centre[:, None]) / divisor[:, None]
         return scaled.clip(-FARTHEST, FARTHEST)
 
+    def undo(self, Y: Array) -> Array:
+        """Return scaled targets (outputs, rows) to their units, with zeros exact."""
+        zero = self.apply(np.zeros((len(Y), 1))) == Y
+        own = self.centre[:, None] + self.unit[:, None] * Y
+        return np.where(zero & (np.abs(own) <= 1e-9 * self.unit[:, None]), 0.0, own)
+
     def to_working(self, model: Model) -> Model:
         """Rewrite a user's model as one of the scaled targets."""
         gain = 1 / np.where(self.gain > 0, self.gain, np.inf)
         return model.rescaled(-self.shift * gain, gain)
 
     def restore(self, fitted: Fitted) -> Fitted:
-        """Rewrite every part of a fit in the targets' own units."""
-        errors = fitted.errors
-        if errors is not None:
-            errors = replace(
-                errors,
-                noise=self.unit * errors.noise,
-                knots=self.centre[:, None] + self.unit[:, None] * errors.knots,
-                spreads=self.unit[:, None] * errors.spreads,
-            )
+        """Rewrite the models and the posterior of a fit in the targets' own units."""
         return replace(
             fitted,
             stages=tuple(s.rescaled(self.shift, self.gain) for s in fitted.stages),
             posterior=fitted.posterior.rescaled(self.gain),
-            errors=errors,
         )
 
 

@@ -80,6 +80,13 @@ ERRORS = {
     "knots": Field("outputs knots"),
     "spreads": Field("outputs knots"),
     "quantiles": Field("outputs scores"),
+    "power": Field("outputs"),
+    "zero_odds": Field("outputs knots"),
+    "directions": Field("outputs factors encoded"),
+    "places": Field("outputs factors knots"),
+    "factors": Field("outputs factors knots"),
+    "nonnegative": Field("outputs", "int64"),
+    "whole": Field("outputs", "int64"),
 }
 NOVELTY = {
     "whitening": Field("encoded run", "float32", packed=True),

@@ -34,6 +34,8 @@ def migrate(root: Node) -> None:
         f"have shape (terms={terms}, segments={segments}, order, modes)",
     )
     shape[:2] = [terms * segments]
+    if fit["errors"].value is not None:
+        _migrate_errors(fit["errors"], sizes)
     fit.value |= {"detail_importance": 0.0, "held_out": None}
     fit.value |= {"novelty": None, "target_names": []}
     fit.value["times"] = [None] * len(fit["categories"].entries())
@@ -46,6 +48,20 @@ def _migrate_encoding(node: Node, sizes: dict[str, int]) -> None:
     node.value["scores"] = []
     node.value["period"] = [0.0] * sizes["encoded"]
     node.value["harmonic"] = [0] * sizes["encoded"]
+
+
+def _migrate_errors(node: Node, sizes: dict[str, int]) -> None:
+    """Let the spread follow the prediction alone, and the target be any number."""
+    outputs, knots = node["knots"].array(Field("outputs knots"), sizes).shape
+    node.value |= {
+        "power": [0.0] * outputs,
+        "zero_odds": [[0.0] * knots] * outputs,
+        "directions": [[[0.0] * sizes["encoded"]]] * outputs,
+        "places": [[[1.0] * knots]] * outputs,
+        "factors": [[[1.0] * knots]] * outputs,
+        "nonnegative": [0] * outputs,
+        "whole": [0] * outputs,
+    }
 
 
 def _migrate_stage(node: Node, sizes: dict[str, int]) -> tuple[int, int]:
