@@ -77,6 +77,10 @@ def _evidence(given: Array, merged: Array, effective: float, sample: Array) -> f
     if claimed <= effective * (1 + 1e-9):
         return effective
     chance = chance_of_a_tie(sample, merged[: sample.shape[1]], 1e-3 / claimed)
+    counts = merged / max(merged.min(), 1e-12)
+    if claimed > len(given) and not np.allclose(counts, counts.round(), 0, 1e-3):
+        # These are no counts, so the claim cannot vouch for itself: solve for it.
+        return min(claimed, effective / max(1 - 4 * effective * chance, 1e-12))
     return min(claimed, effective * (1 + 4 * claimed * chance))
 
 
