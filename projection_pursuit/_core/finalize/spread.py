@@ -32,7 +32,7 @@ def knots_of(values: Array) -> Array:
     if ordered[trim] < ordered[-1 - trim]:
         ordered = ordered[trim : len(ordered) - trim]
     quantiles = ordered[np.linspace(0, len(ordered) - 1, N_KNOTS).astype(int)]
-    return quantiles + 0.2 * (np.linspace(*quantiles[[0, -1]], N_KNOTS) - quantiles)
+    return quantiles + 0.2 * (np.linspace(ordered[0], ordered[-1], N_KNOTS) - quantiles)
 
 
 def fit_spread(Z: Array, sizes: Array, weights: Array) -> Lines:
