@@ -9,10 +9,11 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit
 
-from projection_pursuit import ProjectionPursuitClassifier, inspection
+from projection_pursuit import ProjectionPursuitClassifier, inspection, plotting
 from projection_pursuit.export import from_json, to_json
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -283,3 +284,13 @@ def test_a_periodic_column_has_slopes_and_is_not_novel_a_turn_later(vane):
     assert_allclose(slopes, (above - below) / 2e-4, atol=1e-4)
     later = inspection.novelty(vane, WIND.add([0, 3600]))
     assert_allclose(later, inspection.novelty(vane, WIND), rtol=1e-5)
+
+
+def test_a_term_of_one_cycle_is_drawn_over_one_turn():
+    y = np.sin(HOURS.dt.hour / 24 * 2 * np.pi) + 0.3 * NOISE
+    model, ax = fit_one_term(frame(HOURS), y), Figure().subplots()
+    plotting.RidgeFunctionDisplay.from_estimator(model, frame(HOURS), y, ax=ax)
+    (curve,) = (line for line in ax.lines if len(line.get_xdata()) >= 200)
+    seconds, values = curve.get_data()
+    assert_allclose(values, np.sin(seconds / 86_400 * 2 * np.pi), atol=0.15)
+    assert ax.get_xticklabels()[1].get_text() == "06:00"

@@ -8,8 +8,9 @@ from ..._model.encoding import wave
 from ..._model.times import CALENDAR
 from ..._utils.arrays import Array
 
-#: A cycle has up to this many harmonics, and at most one for each so many rows.
-HARMONICS, ROWS_PER_HARMONIC = 8, 8
+#: A cycle has up to this many harmonics, and at most one for each so many rows. Curves and
+#: the detail sharpen it. On whole hours, a curve of the fifth could mimic the first.
+HARMONICS, ROWS_PER_HARMONIC = 4, 8
 #: A cycle is told from a trend once the dates span this many of its periods.
 LEAST_PERIODS = 1.5
 #: A wave is an alias of the earlier ones if they leave less than this of its mean square.

@@ -10,7 +10,7 @@ from ..._utils.arrays import Array
 from .clusters import LEAST_CLUSTERS
 
 #: The rows are cut into so many stretches of about equal size.
-N_STRETCHES = 24
+N_STRETCHES = 48
 
 
 def stretches(dates: list[Array], target: Array, keys: Array) -> Array | None:
