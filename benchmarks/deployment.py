@@ -75,7 +75,7 @@ def size_and_speed(header, X, dtype):
 
 
 def compiled(choose):
-    """Size and time three terms of 12 columns in C, beside a 200-unit MLP."""
+    """Size and time three terms of 12 columns in C, and a detail, beside a 200-unit MLP."""
     if not (shutil.which("gcc") and shutil.which("size")):
         print("Skipping the C benchmark: it needs gcc and size.")
         return
@@ -88,8 +88,10 @@ def compiled(choose):
     writers = {}
     for name, (table, target) in problems.items():
         model = ProjectionPursuitRegressor(r=3, random_state=0).fit(table, target)
-        name = f"ours, {name} ({model._model.pieces.shape[1]} segments)"
+        name = f"ours, {name} ({len(model._model.pieces)} segments in all)"
         writers[name] = partial(to_c, model), table
+    model = ProjectionPursuitRegressor(r=3, detail=True, random_state=0).fit(X, y)
+    writers["ours, 1,000 rows, with a detail"] = partial(to_c, model), X
     for name, network in choose(
         {"MLP": MLPRegressor(hidden_layer_sizes=(200,), random_state=0)}
     ).items():
@@ -113,11 +115,17 @@ def timed(export):
 
 
 def exporters(choose):
-    """Time each exporter and the loader, on a small and a large classifier."""
+    """Time each exporter and the loader, on small and large classifiers."""
     rows = {}
-    for n, p, r in (500, 12, 3), (1000, 2000, 10):
+    for n, p, r, detail in (
+        (500, 12, 3, False),
+        (500, 12, 3, True),
+        (1000, 2000, 10, False),
+    ):
         X, y = make_ridge_regression(n, p, random_state=0)
-        model = ProjectionPursuitClassifier(r, backfit_maxiter=3, random_state=0)
+        model = ProjectionPursuitClassifier(
+            r, detail=detail, backfit_maxiter=3, random_state=0
+        )
         model.fit(X, y > np.median(y))
         exports = {
             "to_json": partial(to_json, model),
@@ -129,7 +137,8 @@ def exporters(choose):
         }
         for name, export in choose(exports).items():
             result, milliseconds = timed(export)
-            row, size = rows.setdefault(name, {}), f"{n:,} x {p:,}, r={r}"
+            row = rows.setdefault(name, {})
+            size = f"{n:,} x {p:,}, r={r}" + ", detail" * detail
             row[f"{size}, ms"] = milliseconds
             if isinstance(result, str | bytes):
                 row[f"{size}, kB"] = f"{len(result) / 1e3:,.1f}"

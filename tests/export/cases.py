@@ -84,6 +84,15 @@ def transformer_rows(n=120):
     return awkward_rows(n)[NUMERIC].clip(-1e10, 1e10).dropna()
 
 
+def stepped_table(n=500, seed=0):
+    """Return a table whose signal steps in one column, and follows the log of another."""
+    X, rng = table(n, seed)[0], np.random.default_rng(seed + 10)
+    logs = 3 * rng.normal(size=n)
+    X["skewed"] = np.exp(logs).astype(np.float32).astype(float)
+    y = 4 * np.digitize(X["a"], [-0.6, 0.5]) + logs
+    return X, y + 0.05 * rng.normal(size=n)
+
+
 def regressor(target=lambda y: y, n=400, table=table, **params):
     X, y = table(n)
     model = ProjectionPursuitRegressor(**{"r": 2, "random_state": 0, **params})
@@ -110,12 +119,14 @@ def two_outputs(y):
     return np.column_stack([y, 1e3 * np.tanh(y)])
 
 
-#: Fits of `local_table`.
+#: Fits of other tables than `table`.
 LOCAL = {
-    "scores": partial(regressor, r="auto", detail=False),
-    "detail": partial(regressor, r="auto", detail=True),
-    "detail outputs": partial(regressor, two_outputs, detail=True),
-    "detail classes": partial(classifier, list("abcde"), detail=True),
+    "steps": (stepped_table, partial(regressor, r="auto", detail=False)),
+    "scores": (local_table, partial(regressor, r="auto", detail=False)),
+    "detail": (local_table, partial(regressor, r="auto", detail=True)),
+    "detail outputs": (local_table, partial(regressor, two_outputs, detail=True)),
+    "detail binary": (local_table, partial(classifier, [0, 1], detail=True)),
+    "detail classes": (local_table, partial(classifier, list("abcde"), detail=True)),
 }
 FITS = {
     "squared_error": regressor,
@@ -137,7 +148,7 @@ FITS = {
         [3, 7, 8], pairwise_loss_matrix=np.array([[0, 1, 1], [20, 0, 20], [1, 2, 0]])
     ),
     "transformer": transformer,
-    **{name: partial(fit, n=500, table=local_table) for name, fit in LOCAL.items()},
+    **{name: partial(fit, n=500, table=rows) for name, (rows, fit) in LOCAL.items()},
 }
 # The stored models have warps and fences, whatever today's fit would choose.
 CASES = [*FITS, *(f"stored {name}" for name in STORED)]
@@ -154,7 +165,7 @@ def case(name):
         X = transformer_rows()
         # Projections are unbounded, so a far row's error is relative to its size.
         return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
-    rows = local_table if name in LOCAL else table
+    rows = LOCAL[name][0] if name in LOCAL else table
     spread = 1.0 if is_classifier(model) else model.predict(rows()[0]).std(axis=0)
     return Case(model, awkward_rows(table=rows), np.where(spread > 1e-9, spread, 1.0))
 
@@ -168,6 +179,13 @@ def altered(model, stage=None, encoding=None):
         encoding=replace(fitted.encoding, **encoding or {}),
     )
     return model
+
+
+def thinned(model, n_terms):
+    """Return a copy of the model with only the first terms of its detail."""
+    detail = model._model.detail
+    kept = {k: getattr(detail, k)[:n_terms] for k in ("weights", "bias", "curves")}
+    return altered(model, {"detail": replace(detail, **kept)})
 
 
 def outputs(model, X):

@@ -5,7 +5,15 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from export.cases import CASES, altered, case, classifier, outputs, raw_rows, regressor
+from export.cases import (
+    CASES,
+    altered,
+    case,
+    classifier,
+    outputs,
+    raw_rows,
+    regressor,
+)
 from export.compiling import apply, build, needs_compilers, run
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit
@@ -45,7 +53,7 @@ def test_the_longest_polynomial_agrees_as_far_as_python_can_evaluate_it(tmp_path
     found = apply(tmp_path, to_c(model, dtype="float"), rows, "float")
     assert np.abs(found - expected).max() < 1e-4 * spread
     # Its huge powers cancel, so that Python's own rounding can pass 1e-10.
-    sizes = np.abs(model._model.pieces).sum(axis=(1, 2)) @ np.abs(model._model.loadings)
+    sizes = np.abs(model._model.pieces).sum(axis=1) @ np.abs(model._model.loadings)
     found = apply(tmp_path, to_c(model), rows, "double")
     assert np.abs(found - expected).max() < 13 * np.finfo(float).eps * sizes
 
@@ -171,7 +179,12 @@ def test_three_terms_of_twelve_columns_take_under_4_kb(n_segments, dtype, tmp_pa
     curves = np.random.default_rng(0).normal(size=(3, smoother.size))
     # Warps and fences take tables of their own.
     widest = {"width": np.full(12, 0.7), "fence_high": 9 + np.arange(12.0)}
-    model = altered(model, {"pieces": np.tensordot(curves, smoother.pieces, 1)}, widest)
+    stage = {
+        "pieces": np.vstack(np.tensordot(curves, smoother.pieces, 1)),
+        "offsets": n_segments * np.arange(4),
+        "directions": np.random.default_rng(0).normal(size=(3, 12)),
+    }
+    model = altered(model, stage, widest)
     source = f"void f(const {dtype} *x, {dtype} *y) {{ model_predict(x, y); }}\n"
     build(
         tmp_path,

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from export.cases import STORED, altered, case, raw_rows
+from export.cases import STORED, altered, case, raw_rows, thinned
 from export.compiling import apply, build, needs_compilers, run
 from numpy.testing import assert_allclose
 
@@ -25,11 +25,17 @@ PUMPS = {"pump": "stored regressor", "Pump": "stored outputs", "PUMP": "stored c
 def test_headers_compile_cleanly_for_other_machines(compiler, dtype, tmp_path):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
-    files = {f"{n}.h": to_c(case(f"stored {n}").model, n, dtype) for n in STORED}
+    models = {n: case(f"stored {n}").model for n in STORED}
+    # No table may pass 32 KB on AVR.
+    models |= {
+        "steps": case("steps").model,
+        "detail": thinned(case("detail").model, 99),
+    }
+    files = {f"{n}.h": to_c(model, n, dtype) for n, model in models.items()}
     files["main.c"] = "".join(
         f"""#include "{n}.h"
         void call_{n}(const {dtype} *x, {dtype} *y) {{ {n}_predict(x, y); }}\n"""
-        for n in STORED
+        for n in models
     )
     build(tmp_path, files, compiler, ["-Os", "-c", *CROSS[compiler]])
 

@@ -98,10 +98,8 @@ def test_stored_files_still_give_their_answers(folder, name):
         if key == "predict" and is_classifier(model):
             assert_same(found[key].tolist(), values)
         else:
-            # Deviations and the detail are summed in single precision, in any order.
-            single = key in ("std", "intervals") or (
-                key in ("predict", "terms", "staged") and model._fitted.model.detail
-            )
+            # Deviations are summed in single precision, in an order that BLAS chooses.
+            single = key in ("std", "intervals")
             atol = (1e-5 if single else 1e-10) * np.abs(values).max()
             assert_allclose(found[key], values, rtol=0, atol=atol)
 
@@ -133,6 +131,9 @@ def test_the_cases_have_every_part_of_format_2():
     assert np.isfinite(encoding.fence_low[encoding.kind == 2]).any()
     assert model.trends.any() and np.isfinite(model.box).any()
     assert len(fitted.held_out) == 3
+    assert case("detail outputs").model._model.detail.share
+    steps = case("steps").model._fitted
+    assert steps.encoding.width.any() and len(set(np.diff(steps.model.offsets))) > 1
 
 
 def test_the_stored_regressor_has_every_kind_of_column():

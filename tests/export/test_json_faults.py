@@ -149,6 +149,8 @@ FAULTS = {
         ("fit.stages.0.offsets.1", 10**6, "offsets must rise"),
         ("fit.stages.0.reach.0", -1, "not be negative"),
         ("fit.stages.0.box.0", [1, 0], "box must be in order"),
+        ("fit.stages.0.box.-1", [0, 1], "limit numbers only"),
+        ("fit.stages.-1.detail", small_detail(knots=[1, 1]), "equal at equal knots"),
         ("fit.stages.0.box", [[0, 1]], "box must have shape"),
         ("fit.stages.-1.detail.columns.0", -1, "be encoded columns"),
         ("fit.stages.-1.detail.columns.0", 999, "be encoded columns"),

@@ -31,6 +31,7 @@ NUMBERS = {
     "count": ("Int64", pa.int64(), np.arange(9)),
     "stamp": ("Int64", pa.int64(), 2**60 + 10**15 * np.arange(50) + 1),
     "flag": ("boolean", pa.bool_(), np.array([False, True])),
+    "sentinel": (float, pa.float64(), np.append(np.linspace(0, 1, 15), -9999)),
     "empty": (float, pa.float64(), np.array([1.5])),
 }
 LEVELS = {
@@ -42,6 +43,7 @@ LEVELS = {
     ),
     "band": ("category", pa.string(), np.array(["(0, 18]", "(18, 40]", "(40, 99]"])),
     "dose": (float, pa.float64(), np.array([0.1, 0.2, 1 / 3, 0.7])),
+    "shop": (object, pa.string(), np.array([f"shop {i}" for i in range(45)])),
     "key": ("Int64", pa.int64(), 2**53 + np.arange(4)),
 }
 KINDS = NUMBERS | LEVELS
@@ -132,11 +134,15 @@ def test_every_library_gives_the_same_predictions(kind, table, n_chunks):
 @both
 @needs_compilers
 @settings(max_examples=10)
-@given(tables(), st.sampled_from([in_pandas, in_arrow_backed_pandas, in_polars]))
-def test_every_export_gives_the_same_predictions(kind, table, hold):
+@given(
+    tables(),
+    st.sampled_from([in_pandas, in_arrow_backed_pandas, in_polars]),
+    st.booleans(),
+)
+def test_every_export_gives_the_same_predictions(kind, table, hold, detail):
     old, new, signal = table
     blank, y = estimator(kind, old, signal)
-    model = blank.fit(hold(old), y)
+    model = blank.set_params(detail=detail).fit(hold(old), y)
     expected, loaded = outputs(model, in_pandas(new)), from_json(to_json(model))
     assert_array_equal(outputs(loaded, hold(new)), expected)
 

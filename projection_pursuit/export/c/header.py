@@ -1,4 +1,4 @@
-"""What the header of every model and rule has: sizes, names, and the weighted sums.
+"""What the header of every model and rule has: its sizes and names.
 
 Its functions are written with `$name` for the prefix, `$NAME` for that in capitals, `$T`
 for the type, and `$f` for the suffix of that type's functions in math.h.
@@ -8,13 +8,16 @@ import json
 from collections.abc import Sequence
 from string import Template
 
+import numpy as np
+
 from ..._model.encoding import Categories
 from ..._utils.arrays import Array
-from .._plan import Numbers, Sums
-from .text import C_TYPES, block, check_name, function, loop, string, tables
+from .._inputs import Inputs
+from .text import C_TYPES, block, check_name, declared_bytes, function, string
 
 _OPENING = """\
 /* Written by projection_pursuit. C99 or C++; link with -lm.
+   It reads {n_read:,} of {n_columns:,} columns. Its tables of numbers take {size:,} bytes.
 
    A row x holds $name_N_FEATURES raw cells, in the order of $name_feature_name.
    Give a gap as NAN, and do not compile with -ffast-math, which ignores it. */
@@ -27,7 +30,8 @@ _OPENING = """\
 
 def header(
     name: str,
-    sums: Sums,
+    inputs: Inputs,
+    dtype: np.dtype,
     *,
     columns: Sequence[str],
     categories: Categories,
@@ -35,9 +39,9 @@ def header(
     sizes: dict[str, int],
     functions: list[str],
 ) -> str:
-    """Return a header whose `functions` can call `$name_sums`."""
+    """Return a header whose `functions` read these `inputs`."""
     check_name(name)
-    sizes = {"FEATURES": len(columns), "TERMS": len(sums.bias)} | sizes
+    sizes = {"FEATURES": len(columns)} | sizes
     names = _lookup(
         "The name of input column i.",
         "const char *",
@@ -50,14 +54,17 @@ def header(
         sizes["CLASSES"] = len(classes)
         names += _labels(classes)
     lines = [
-        _OPENING,
+        _OPENING.format(
+            n_read=len(inputs.columns),
+            n_columns=len(columns),
+            size=declared_bytes(functions),
+        ),
         *_sizes(name, sizes),
         *names,
-        *_sums(sums),
         *functions,
         "\n#endif\n",
     ]
-    kind = C_TYPES[sums.bias.dtype.name]
+    kind = C_TYPES[dtype.name]
     return _Text("\n".join(lines)).substitute(
         name=name, NAME=name.upper(), T=kind, f="f" * (kind == "float")
     )
@@ -127,58 +134,3 @@ def _categories(categories: Categories) -> list[str]:
         "const char *$name_category_name(int column, int i)",
         [*body, "return 0;"],
     )
-
-
-def _each_term(line: str) -> list[str]:
-    return loop("j", "$name_N_TERMS", line)
-
-
-def _sums(sums: Sums) -> list[str]:
-    body, parts = [*tables(bias=sums.bias), *_each_term("z[j] = 0;")], []
-    if sums.numbers:
-        parts.append(
-            (sums.numbers._asdict(), _add_number(sums.numbers, sums.skips_gaps))
-        )
-    if sums.gaps:
-        add = _each_term("z[j] += effect[i][j];")
-        parts.append(
-            (sums.gaps._asdict(), ["if (v >= v) continue; /* It is no gap. */", *add])
-        )
-    if sums.levels:
-        parts.append((sums.levels._asdict(), _add_level()))
-    for arrays, lines in parts:
-        count, cell = len(arrays["column"]), "x[column[i]]"
-        if arrays["column"].tolist() == list(range(count)):
-            arrays["column"], cell = None, "x[i]"
-        cells = loop("i", count, f"$T v = {cell};", *lines)
-        body += block("", [*tables(**arrays), *cells])
-    if not parts:
-        body.append("(void)x;")
-    return function(
-        "For use in this header: the row's weighted sum for each term.",
-        "void $name_sums(const $T *x, $T *z)",
-        [*body, *_each_term("z[j] += bias[j];")],
-    )
-
-
-def _add_number(numbers: Numbers, skips_gaps: bool) -> list[str]:
-    lines = []
-    if numbers.fence_low is not None:
-        lines.append("if (!(v >= fence_low[i] && v <= fence_high[i])) continue;")
-    elif skips_gaps:
-        # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
-        lines.append("if (!(v >= v)) continue; /* It is a gap. */")
-    lines.append("v -= centre[i];")
-    if numbers.rest is not None:
-        lines.append("v -= rest[i];")
-    if numbers.low is not None:
-        lines += ["v = v > low[i] ? v : low[i];", "v = v < high[i] ? v : high[i];"]
-    if numbers.width is not None:
-        warp = "v = copysign$f(log$f(1 + fabs$f(v) / width[i]), v) - mean[i];"
-        lines += block("if (width[i] > 0)", [warp])
-    return lines + _each_term("z[j] += weight[i][j] * v;")
-
-
-def _add_level() -> list[str]:
-    add = _each_term("z[j] += effect[first[i] + (int)v][j];")
-    return ["if (!(v >= 0 && v < ($T)size[i])) continue;", *add]

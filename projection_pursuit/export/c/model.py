@@ -1,16 +1,17 @@
 """Write a fitted estimator as a C header."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._classifier import LEAST_LOG
-from ..._core.terms.smoothers import MAX_DEGREE, b_splines
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
+from .._dtypes import check_dtype, least_probability
 from .._estimators import Estimator
-from .._plan import Curves, Plan, cast, check_dtype, least_probability, make_plan
+from .._plan import Plan, make_plan
+from .eta import eta
 from .header import header
-from .text import block, function, loop, number, tables
+from .sums import add_up, read
+from .text import function, loop, number, tables
 
 _OUTPUTS = "$name_N_OUTPUTS"
 
@@ -42,76 +43,23 @@ def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
     Notes
     -----
     In a row, a gap is NaN. A category is its index in the list that
-    ``NAME_category_name`` gives, and any other index, such as -1, is an unseen one.
+    ``NAME_category_name`` gives, and any other index, such as -1, is an unseen one. The
+    opening comment says how many columns are read, and how large the tables are.
     """
     plan = make_plan(model, check_dtype(dtype))
-    functions = _eta(plan.curves) if plan.curves else []
+    functions = eta(plan, plan.curves) if plan.curves else []
     functions += _predict(plan)
     if plan.link == "softmax":
         functions += _classify(plan.costs)
     return header(
         name,
-        plan.sums,
+        plan.inputs,
+        plan.sums.bias.dtype,
         columns=column_names(model),
         categories=plan.categories,
         classes=getattr(model, "classes_", None),
-        sizes={"OUTPUTS": plan.n_outputs},
+        sizes={"TERMS": len(plan.sums.bias), "OUTPUTS": plan.n_outputs},
         functions=functions,
-    )
-
-
-def _as_spline(pieces: Array) -> tuple[Array, Array] | None:
-    """Return the basis and coefficients, if the pieces join as those of a spline do.
-
-    A spline takes one number for each segment, where a piece takes one for each power.
-    """
-    _, n_segments, order = pieces.shape
-    if n_segments == 1 or not 1 <= order - 1 <= MAX_DEGREE["spline"]:
-        return None
-    basis = b_splines(order - 1)
-    local = pieces @ np.linalg.inv(basis)
-    control = np.hstack([local[:, :-1, 0], local[:, -1]])
-    error = sliding_window_view(control, order, axis=1) @ basis - pieces
-    return (basis, control) if np.abs(error).max() <= 1e-11 else None
-
-
-def _eta(curves: Curves) -> list[str]:
-    (_, n_segments, order), dtype = curves.pieces.shape, curves.low.dtype
-    arrays = curves._asdict()
-    if compact := _as_spline(arrays.pop("pieces")):
-        arrays |= {"basis": cast(compact[0], dtype), "control": cast(compact[1], dtype)}
-        add = "c += control[j][segment + a] * basis[a][power];"
-        coefficient = ["$T c = 0;", *loop("a", order, add)]
-    else:
-        arrays["pieces"] = cast(curves.pieces, dtype)
-        coefficient = ["const $T c = pieces[j][segment][power];"]
-    horner = [*coefficient, "slope = slope * t + value;", "value = value * t + c;"]
-    term = [
-        "/* A curve is straight from its grid out to its bounds, and flat beyond. */",
-        "$T held = z[j] > low[j] ? z[j] : low[j];",
-        "held = held < high[j] ? held : high[j];",
-        f"const $T inside = held > 0 ? (held < {n_segments} ? held : {n_segments}) : 0;",
-        f"const int segment = inside < {n_segments} ? (int)inside : {n_segments - 1};",
-        "const $T t = inside - ($T)segment;",
-        "$T value = 0, slope = 0;",
-        *block(f"for (int power = {order - 1}; power >= 0; --power)", horner),
-        "z[j] = value + slope * (held - inside);",
-    ]
-    output = [
-        "$T sum = 0;",
-        *loop("j", "$name_N_TERMS", "sum += loading[j][k] * z[j];"),
-        "eta[k] = sum + intercept[k];",
-    ]
-    return function(
-        "For use in this header: the outputs before the link.",
-        "void $name_eta(const $T *x, $T *eta)",
-        [
-            *tables(**arrays),
-            "$T z[$name_N_TERMS];",
-            "$name_sums(x, z);",
-            *loop("j", "$name_N_TERMS", *term),
-            *loop("k", _OUTPUTS, *output),
-        ],
     )
 
 
@@ -119,7 +67,8 @@ def _predict(plan: Plan) -> list[str]:
     what, body = "predictions", ["$name_eta(x, out);"]
     if not plan.curves:
         # The sums are kept apart until x has been read, so that out may be x.
-        what, body = "projections", [f"$T z[{_OUTPUTS}];", "$name_sums(x, z);"]
+        what, body = "projections", read(plan.inputs)
+        body += add_up(plan.sums, plan.inputs, "z")
         body += loop("k", _OUTPUTS, "out[k] = z[k];")
     elif plan.link == "log":
         body += loop("k", _OUTPUTS, "out[k] = exp$f(out[k]);")

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,17 @@ _NAME = re.compile(rf"(?!({_KEYWORDS})$)[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 # Left out are the makings of escapes, trigraphs and comments, and our own placeholder.
 _UNSAFE = re.compile(rb"[^A-Za-z0-9 !#%&'()+,\-./:;<=>\[\]^_{|}~]")
 C_TYPES = {"float64": "double", "float32": "float"}
+_BYTES = {
+    "double": 8,
+    "float": 4,
+    "signed char": 1,
+    "unsigned char": 1,
+    "short": 2,
+    "long": 4,
+}
+_TABLE = re.compile(rf"static const ({'|'.join(_BYTES)}) \w+((?:\[\d+\])+)")
+#: The largest number that every compiler's int holds.
+_INT_MAX = 2**15 - 1
 
 
 def check_name(name: Any) -> None:
@@ -53,13 +65,40 @@ def tables(**arrays: Array | None) -> list[str]:
     lines = []
     for name, array in arrays.items():
         if array is not None:
-            kind = C_TYPES.get(array.dtype.name, "int")
+            kind = _cell_type(array)
             shape = "".join(f"[{length}]" for length in array.shape)
             declaration = f"static const {kind} {name}{shape} = {_braces(array)};"
             lines += textwrap.wrap(
                 declaration, 80, subsequent_indent="    ", break_on_hyphens=False
             )
     return lines
+
+
+def table_bytes(array: Array) -> int:
+    """Return the room that a table takes, where a long has 32 bits."""
+    return _BYTES[_cell_type(array)] * array.size
+
+
+def declared_bytes(lines: Iterable[str]) -> int:
+    """Return the room of all the tables that these lines declare."""
+    return sum(
+        _BYTES[kind] * prod(map(int, re.findall(r"\d+", shape)))
+        for kind, shape in _TABLE.findall("\n".join(lines))
+    )
+
+
+def _cell_type(array: Array) -> str:
+    if array.dtype.name in C_TYPES:
+        return C_TYPES[array.dtype.name]
+    if array.dtype == np.int8:
+        return "signed char"
+    most = array.max()  # Other integers are indices, and so not negative.
+    return "unsigned char" if most < 256 else "short" if most <= _INT_MAX else "long"
+
+
+def index_type(most: int) -> str:
+    """Return a type that counts up to `most`, even where an int has 16 bits."""
+    return "int" if most <= _INT_MAX else "long"
 
 
 def _braces(array: Array) -> str:
@@ -73,7 +112,8 @@ def block(head: str, body: Iterable[str], tail: str = "") -> list[str]:
 
 def loop(index: str, count: int | str, *body: str) -> list[str]:
     """Repeat lines for `index` from 0 to below `count`."""
-    return block(f"for (int {index} = 0; {index} < {count}; ++{index})", body)
+    kind = "int" if isinstance(count, str) else index_type(count)
+    return block(f"for ({kind} {index} = 0; {index} < {count}; ++{index})", body)
 
 
 def function(comment: str, signature: str, body: Iterable[str]) -> list[str]:

@@ -158,7 +158,9 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
 
     categories = tuple(map(_read_levels, node["categories"].entries(n_columns)))
     encoding = _read_encoding(node["encoding"], categories, sizes)
-    stages = tuple(_read_stage(stage, sizes) for stage in node["stages"].entries())
+    stages = tuple(
+        _read_stage(stage, encoding, sizes) for stage in node["stages"].entries()
+    )
     history = tuple(Sweep(**_scalars(s, SWEEP)) for s in node["history"].entries())
     node["stages"].require(len(stages), "not be empty")
     node["history"].require(len(history), "not be empty")
@@ -280,7 +282,7 @@ def _read_encoding(
     return encoding
 
 
-def _read_stage(node: Node, sizes: dict[str, int]) -> Model:
+def _read_stage(node: Node, encoding: Encoding, sizes: dict[str, int]) -> Model:
     # Each stage has these of its own. Those of the last stay, for the posterior.
     for axis in "terms", "offsets", "segments", "order":
         sizes.pop(axis, None)
@@ -295,6 +297,8 @@ def _read_stage(node: Node, sizes: dict[str, int]) -> Model:
     )
     node["reach"].require(stage.reach >= 0, "not be negative")
     node["box"].require(stage.box[:, 0] <= stage.box[:, 1], "be in order")
+    flags_and_scores = np.isin(encoding.kind, (LEVEL, GAP, SCORE))
+    node["box"].require(np.isinf(stage.box[flags_and_scores]), "limit numbers only")
     node["grids"].require(stage.grids[:, 1] > 0, "have positive spans")
     node["bounds"].require(stage.bounds[:, 0] <= stage.bounds[:, 1], "be in order")
     return stage
@@ -316,7 +320,13 @@ def _read_detail(node: Node, sizes: dict[str, int]) -> Detail | None:
         (detail.columns >= 0) & (detail.columns < sizes["encoded"]),
         "be encoded columns",
     )
-    node["knots"].require(detail.knots[:, :-1] <= detail.knots[:, 1:], "not fall")
+    node["columns"].require(len(set(detail.columns)) == sizes["used"], "be distinct")
+    knots, ranks = detail.knots, detail.ranks
+    node["knots"].require(knots[:, :-1] <= knots[:, 1:], "not fall")
+    node["ranks"].require(
+        (knots[:, :-1] < knots[:, 1:]) | (ranks[:, :-1] == ranks[:, 1:]),
+        "be equal at equal knots",
+    )
     # The kernel finds a position's point in single precision.
     node["curves"].require(2 <= sizes["points"] <= 2**24, "have 2 to 2**24 points")
     node["std"].require(detail.std >= 0, "not be negative")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from sklearn.pipeline import Pipeline
 
+from .._dtypes import check_dtype
 from .._estimators import Estimator
-from .._plan import check_dtype
 
 if TYPE_CHECKING:
     from onnx import ModelProto

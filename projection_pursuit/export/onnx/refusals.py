@@ -39,10 +39,9 @@ def check_ours(uses: list[Place], dtype: np.dtype) -> None:
         )
     if len(methods) > 1 and "decision_function" in methods:
         raise ValueError(f"One {name} cannot give both probabilities and logits.")
-    if not (levels := make_plan(model, dtype).sums.levels):
-        return
+    categorical = make_plan(model, dtype).inputs.categorical
     for place in uses:
-        for k in levels.column:
+        for k in categorical:
             if step := np.broadcast_to(place.lineage, model.n_features_in_)[k]:
                 raise ValueError(
                     f"Column {column_names(model)[k]!r} has categories that {step} "

@@ -10,8 +10,9 @@ from ..._classifier import ProjectionPursuitClassifier
 from ..._model.encoding import GAP, LEVEL, Categories
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
-from .._plan import cast, check_dtype
+from .._dtypes import cast, check_dtype
 from ..c.header import header
+from ..c.sums import add_up, read
 from ..c.text import function, number
 from .search import decide
 from .terms import Weights, as_sums, in_blocks, total
@@ -145,21 +146,23 @@ class Rule:
         kind = check_dtype(dtype)
         # The sum is taken from the columns' centres, which a float needs.
         centre = sum(weight * term.fill for term, weight in self._weights.items())
-        test = f"sum > {number(cast(self.low - centre, kind)[()])}"
+        test = f"sum[0] > {number(cast(self.low - centre, kind)[()])}"
         if self.high < np.inf:
-            test += f" && sum <= {number(cast(self.high - centre, kind)[()])}"
+            test += f" && sum[0] <= {number(cast(self.high - centre, kind)[()])}"
         choice = f"return {test} ? {self._inside} : {1 - self._inside};"
+        inputs, sums = as_sums(self._weights, self._categories, kind)
         return header(
             name,
-            as_sums(self._weights, self._categories, kind),
+            inputs,
+            kind,
             columns=column_names(self._classifier),
             categories=self._categories,
             classes=self._classifier.classes_,
-            sizes={},
+            sizes={"TERMS": 1},
             functions=function(
                 "Return the index of the rule's class.",
                 "int $name_classify(const $T *x)",
-                ["$T sum;", "$name_sums(x, &sum);", choice],
+                [*read(inputs), *add_up(sums, inputs, "sum"), choice],
             ),
         )
 

@@ -10,10 +10,7 @@ from ..._core.columns.plain import FEW, MAX_LEVELS
 from ..._core.rows.blocks import BLOCK_ROWS, by_column
 from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
 from ..._utils.arrays import Array
-from .._plan import (
-    Sums,
-    make_sums,
-)
+from .._inputs import Inputs, Reader, Sums
 from .search import shortest
 
 
@@ -99,10 +96,13 @@ def total(weights: Weights, categories: Categories, blocks: list[Array]) -> Arra
     return np.concatenate(parts)
 
 
-def as_sums(weights: Weights, categories: Categories, dtype: np.dtype) -> Sums:
+def as_sums(
+    weights: Weights, categories: Categories, dtype: np.dtype
+) -> tuple[Inputs, Sums]:
     """Return the weighted sum as tables, less its value at the fills."""
     fills = np.array([term.fill for term in weights])
     centred = replace(encoding_of(weights, categories), mean=fills)
-    return make_sums(
-        centred, np.array([*weights.values()])[:, None], np.zeros(1), dtype
+    reader = Reader(centred, np.ones(len(weights), dtype=bool), dtype)
+    return reader.inputs, reader.sums(
+        np.array([*weights.values()])[:, None], np.zeros(1)
     )

@@ -1,0 +1,129 @@
+"""The statements that read a raw row `x`, and add up what they have read."""
+
+import numpy as np
+
+from ..._utils.arrays import Array
+from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums
+from .text import block, index_type, loop, table_bytes, tables
+
+
+def read(inputs: Inputs) -> list[str]:
+    """Declare and fill `cell`, and `row` with each row of effects or -1."""
+    lines, n_cells = [], 0
+    for part in inputs.numbers, inputs.gaps, inputs.scores:
+        if part:
+            cell = f"cell[{n_cells} + i]" if n_cells else "cell[i]"
+            if isinstance(part, Numbers):
+                body = _number(part, cell, inputs.skips_gaps)
+            elif isinstance(part, Gaps):
+                body = [f"{cell} = {_is_sound(part)} ? 0 : 1;"]
+            else:
+                body = [f"{cell} = {_entry(part)} : 0;"]
+            lines += _each_column(part, body)
+            n_cells += len(part.column)
+    if n_cells:
+        lines.insert(0, f"$T cell[{n_cells}];")
+    if levels := inputs.levels:
+        lines.append(f"{index_type(levels.table.max())} row[{len(levels.column)}];")
+        lines += _each_column(levels, [f"row[i] = {_entry(levels)} : -1;"])
+    return lines or ["(void)x;"]
+
+
+def _each_column(part: Numbers | Gaps | Lookup, body: list[str]) -> list[str]:
+    arrays, count, cell = part._asdict(), len(part.column), "x[column[i]]"
+    if part.column.tolist() == list(range(count)):
+        arrays["column"], cell = None, "x[i]"
+    return block("", [*tables(**arrays), *loop("i", count, f"$T v = {cell};", *body)])
+
+
+def _is_sound(part: Numbers | Gaps) -> str:
+    tests = [] if part.fence_low is None else ["v >= fence_low[i]"]
+    tests += [] if part.fence_high is None else ["v <= fence_high[i]"]
+    # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
+    return " && ".join(tests) or "v >= v"
+
+
+def _number(numbers: Numbers, cell: str, skips_gaps: bool) -> list[str]:
+    lines = []
+    if skips_gaps:
+        lines += [
+            f"{cell} = {'0' if numbers.fill is None else 'fill[i]'};",
+            f"if (!({_is_sound(numbers)})) continue; /* It is a gap. */",
+        ]
+    if numbers.centre is not None:
+        lines.append("v -= centre[i];")
+    if numbers.rest is not None:
+        lines.append("v -= rest[i];")
+    if numbers.low is not None:
+        lines += clip("v", "low[i]", "high[i]")
+    if numbers.width is not None:
+        lines.append(
+            "if (width[i] > 0) v = copysign$f(log$f(1 + fabs$f(v) / width[i]), v);"
+        )
+    return [*lines, f"{cell} = v;"]
+
+
+def _entry(lookup: Lookup) -> str:
+    index = index_type(len(lookup.table))
+    return f"v >= 0 && v < ($T)size[i] ? table[first[i] + ({index})v]"
+
+
+def clip(name: str, low: str, high: str) -> list[str]:
+    """Clip a variable, so that even NaN lands within the limits."""
+    return [
+        f"{name} = {name} > {low} ? {name} : {low};",
+        f"{name} = {name} < {high} ? {name} : {high};",
+    ]
+
+
+def add_up(
+    sums: Sums, inputs: Inputs, out: str, cells: str = "cell", box: Array | None = None
+) -> list[str]:
+    """Declare the array `out`, and fill it with the sums.
+
+    With a `box`, the cells are clipped to it. What that takes off goes to `beyond`.
+    """
+    n_terms, arrays = len(sums.bias), [out] if box is None else [out, "beyond"]
+    lines = [f"$T {name}[{n_terms}] = {{0}};" for name in arrays]
+    if sums.weight is not None:
+        # Where a gap is to give NaN, even a weight of 0 must pass it on.
+        matrix = _Matrix(sums.weight, may_skip=inputs.skips_gaps)
+        declared, body = matrix.tables, [f"$T v = {cells}[i];"]
+        factors = {out: " * v"}
+        if box is not None:
+            declared = [*declared, *tables(box=box.T)]
+            body += clip("v", "box[i][0]", "box[i][1]")
+            factors["beyond"] = f" * ({cells}[i] - v)"
+        body += matrix.add("i", factors)
+        lines += block("", [*declared, *loop("i", len(sums.weight), *body)])
+    if sums.effect is not None and inputs.levels:
+        matrix = _Matrix(sums.effect, may_skip=True)
+        body = ["if (row[i] < 0) continue;", *matrix.add("row[i]", {out: ""})]
+        lines += block(
+            "", [*matrix.tables, *loop("i", len(inputs.levels.column), *body)]
+        )
+    add = loop("j", n_terms, f"{out}[j] += bias[j];")
+    return lines + block("", [*tables(bias=sums.bias), *add])
+
+
+class _Matrix:
+    """Weights (rows, terms), which are written without their zeros if that is smaller."""
+
+    def __init__(self, weight: Array, may_skip: bool) -> None:
+        rows, terms = np.nonzero(weight)
+        start = rows.searchsorted(np.arange(len(weight) + 1))
+        sparse = {"start": start, "term": terms, "weight": weight[rows, terms]}
+        self._n_terms, self._index = weight.shape[1], index_type(len(terms))
+        self._sparse = (
+            may_skip and sum(map(table_bytes, sparse.values())) < weight.nbytes
+        )
+        self.tables = tables(**sparse) if self._sparse else tables(weight=weight)
+
+    def add(self, row: str, factors: dict[str, str]) -> list[str]:
+        """Add a row into each of some arrays, times that array's factor."""
+        j, weight = ("term[k]", "[k]") if self._sparse else ("j", f"[{row}][j]")
+        body = [f"{out}[{j}] += weight{weight}{by};" for out, by in factors.items()]
+        if not self._sparse:
+            return loop("j", self._n_terms, *body)
+        head = f"for ({self._index} k = start[{row}]; k < start[{row} + 1]; ++k)"
+        return block(head, body)

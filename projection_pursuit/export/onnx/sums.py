@@ -1,0 +1,85 @@
+"""The nodes that read the raw rows "X", and add up what they have read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._utils.arrays import Array
+from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums
+from .nodes import Graph
+
+#: For each categorical column, the values that stand for its categories in the input.
+Keys = Mapping[int, Array]
+
+
+def read(g: Graph, inputs: Inputs, keys: Keys | None) -> tuple[str, list[str]]:
+    """Return any cells (rows, cells), and each column's rows of effects (rows,).
+
+    Without `keys`, categories come as their indices.
+    """
+    parts, rows = [], []
+    if inputs.numbers:
+        parts.append(_numbers(g, inputs.numbers, inputs.skips_gaps))
+    if inputs.gaps:
+        sound = _is_sound(g, g.columns(inputs.gaps.column), inputs.gaps)
+        parts.append(g("Where", sound, 0, 1))
+    if inputs.scores:
+        parts.append(_look_up(g, inputs.scores, keys, 0))
+    if levels := inputs.levels:
+        levels = levels._replace(table=levels.table.astype(np.int64))
+        row = _look_up(g, levels, keys, levels.table.max() + 1)
+        places = np.arange(len(levels.column), dtype=np.int64)
+        rows = [g("Gather", row, np.array(i), axis=1) for i in places]
+    return g("Concat", *parts, axis=1) if parts else "", rows
+
+
+def add_up(g: Graph, sums: Sums, cells: str, rows: list[str]) -> str:
+    """Return the sums (rows, terms)."""
+    if sums.weight is None:  # A constant still gives a row for each row.
+        total = g("Where", g("IsNaN", g.columns(np.array([0]))), 0, 0)
+    else:
+        total = g("MatMul", cells, sums.weight)
+    if sums.effect is not None:
+        # What is not listed takes a last row of zeros.
+        effect = g.constant(np.pad(sums.effect, [(0, 1), (0, 0)]))
+        for row in rows:
+            total = g("Add", total, g("Gather", effect, row))
+    return g("Add", total, sums.bias)
+
+
+def _is_sound(g: Graph, x: str, part: Numbers | Gaps) -> str:
+    fences = {"GreaterOrEqual": part.fence_low, "LessOrEqual": part.fence_high}
+    tests = [g(op, x, fence) for op, fence in fences.items() if fence is not None]
+    if not tests:
+        return g("Not", g("IsNaN", x))
+    return g("And", *tests) if tests[1:] else tests[0]
+
+
+def _numbers(g: Graph, numbers: Numbers, skips_gaps: bool) -> str:
+    x = g.columns(numbers.column)
+    v = x if numbers.centre is None else g("Sub", x, numbers.centre)
+    if numbers.rest is not None:
+        v = g("Sub", v, numbers.rest)
+    if numbers.low is not None:
+        v = g.clip(v, numbers.low, numbers.high)
+    if numbers.width is not None:
+        warped = numbers.width > 0
+        u = g("Div", g("Abs", v), np.where(warped, numbers.width, 1))
+        v = g("Where", warped, g("Mul", g("Sign", v), g("Log", g("Add", u, 1))), v)
+    fill = 0 if numbers.fill is None else numbers.fill
+    return g("Where", _is_sound(g, x, numbers), v, fill) if skips_gaps else v
+
+
+def _look_up(g: Graph, lookup: Lookup, keys: Keys | None, unlisted: Any) -> str:
+    x, first = g.columns(lookup.column), lookup.first.astype(np.int64)
+    if keys is None:
+        below = g("Less", x, lookup.size.astype(g.dtype))
+        listed = g("And", g("GreaterOrEqual", x, 0), below)
+        entry = g("Add", g.index(g("Where", listed, x, 0)), first)
+    else:
+        values = g.constant(np.concatenate([keys[k] for k in lookup.column]))
+        entry = g.search(x, values, first, first + lookup.size - 1)
+        listed = g("Equal", g("Gather", values, entry), x)
+    other = np.array(unlisted, lookup.table.dtype)
+    return g("Where", listed, g("Gather", lookup.table, entry), other)
