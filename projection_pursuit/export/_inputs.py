@@ -99,6 +99,8 @@ class Reader:
             np.flatnonzero(used & (encoding.kind == kind))
             for kind in (NUMBER, GAP, SCORE, LEVEL)
         )
+        if used.sum() > sum(map(len, (numbers, gaps, scores, self._levels))):
+            raise ValueError("C and ONNX cannot compute a date's or a period's cycles.")
         centres = encoding.mean if centres is None else centres
         warped = encoding.width[numbers] > 0
         centre = np.where(warped, encoding.origin[numbers], centres[numbers])

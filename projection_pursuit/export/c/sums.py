@@ -57,9 +57,8 @@ def _number(numbers: Numbers, cell: str, skips_gaps: bool) -> list[str]:
     if numbers.low is not None:
         lines += clip("v", "low[i]", "high[i]")
     if numbers.width is not None:
-        lines.append(
-            "if (width[i] > 0) v = copysign$f(log$f(1 + fabs$f(v) / width[i]), v);"
-        )
+        warp = "v = v < 0 ? -log$f(1 - v / width[i]) : log$f(1 + v / width[i]);"
+        lines += block("if (width[i] > 0)", [warp])
     return [*lines, f"{cell} = v;"]
 
 
