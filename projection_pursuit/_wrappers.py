@@ -116,7 +116,7 @@ class Unwrapped(NamedTuple):
 
 def unwrap(wrapper: Any) -> Unwrapped:
     """Return the last estimator of ours that `wrapper` is or holds."""
-    steps = list(_flatten(wrapper))
+    steps = list(flatten(wrapper))
     ours = [i for i, step in enumerate(steps) if isinstance(step, Ours)]
     if not ours:
         raise TypeError(
@@ -133,15 +133,16 @@ def unwrap(wrapper: Any) -> Unwrapped:
     )
 
 
-def _flatten(wrapper: Any) -> Iterator[Any]:
+def flatten(wrapper: Any) -> Iterator[Any]:
+    """Yield the steps in their order. A transform of the target precedes its regressor."""
     if isinstance(wrapper, Pipeline):
         for _, step in wrapper.steps:
-            yield from _flatten(step)
+            yield from flatten(step)
     elif isinstance(wrapper, TransformedTargetRegressor):
         check_is_fitted(wrapper)
         yield wrapper
-        yield from _flatten(wrapper.regressor_)
+        yield from flatten(wrapper.regressor_)
     elif hasattr(wrapper, "best_estimator_"):
-        yield from _flatten(wrapper.best_estimator_)
+        yield from flatten(wrapper.best_estimator_)
     else:
         yield wrapper

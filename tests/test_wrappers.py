@@ -4,13 +4,11 @@ from fitted_models import searched
 from numpy.testing import assert_array_equal
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from projection_pursuit import ProjectionPursuitRegressor, ProjectionPursuitTransformer
 from projection_pursuit._wrappers import unwrap
-from projection_pursuit.export import to_json
 
 X = np.random.default_rng(0).normal(size=(200, 4))
 y = X[:, 1] + X[:, 3]
@@ -46,9 +44,3 @@ def test_names_that_reach_our_estimator_in_a_frame_are_kept():
         ProjectionPursuitRegressor(1),
     )
     assert unwrap(pipeline.fit(X, y)).encoded_names() == ["x3", "x1"]
-
-
-def test_exporting_a_search_names_the_remedy():
-    search = GridSearchCV(ProjectionPursuitRegressor(), {"r": [1]}, cv=2)
-    with pytest.raises(TypeError, match="Pass its best_estimator_"):
-        to_json(search.fit(X, y))

@@ -24,8 +24,7 @@ def check_model(model: Any) -> None:
     """Raise unless `model` is one of ours, and fitted."""
     # A subclass may predict in some way of its own, which an export would lose.
     if type(model) not in ESTIMATORS.values():
-        hint = " Pass its best_estimator_." if hasattr(model, "best_estimator_") else ""
         raise TypeError(
-            f"model must be a {' or '.join(ESTIMATORS)}, got {type(model).__name__}.{hint}"
+            f"model must be a {' or '.join(ESTIMATORS)}, got {type(model).__name__}."
         )
     check_is_fitted(model)

@@ -38,8 +38,9 @@ def header(
     classes: Array | None,
     sizes: dict[str, int],
     functions: list[str],
+    extras: Sequence[str] = (),
 ) -> str:
-    """Return a header whose `functions` read these `inputs`."""
+    """Return a header whose `functions` read the `inputs`. Its size leaves out `extras`."""
     check_name(name)
     sizes = {"FEATURES": len(columns)} | sizes
     names = _lookup(
@@ -62,6 +63,7 @@ def header(
         *_sizes(name, sizes),
         *names,
         *functions,
+        *extras,
         "\n#endif\n",
     ]
     kind = C_TYPES[dtype.name]

@@ -1,22 +1,28 @@
 """Write a fitted estimator as a C header."""
 
+from typing import Any
+
 import numpy as np
 
+from ..._base import BaseProjectionPursuit
 from ..._classifier import LEAST_LOG
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
 from .._dtypes import check_dtype, least_probability
-from .._estimators import Estimator
+from .._folding import folded
 from .._plan import Plan, make_plan
 from .eta import eta
 from .header import header
+from .novelty import novelty_function
 from .sums import add_up, read
 from .text import function, loop, number, tables
 
 _OUTPUTS = "$name_N_OUTPUTS"
 
 
-def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
+def to_c(
+    model: Any, name: str = "model", dtype: str = "double", *, novelty: bool = True
+) -> str:
     """Return a C99 header that predicts as a fitted estimator does.
 
     It allocates nothing and needs only ``<math.h>``. ``void NAME_predict(const T *x,
@@ -28,12 +34,18 @@ def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
     Parameters
     ----------
     model : fitted estimator
-        A regressor, classifier or transformer of this package.
+        A regressor, classifier or transformer of this package, or a fitted search of
+        one. A `Pipeline` may put scikit-learn's scalers before a regressor or classifier,
+        and a `TransformedTargetRegressor` may use one, or `numpy.log`.
     name : str, default="model"
         The prefix of the functions and, as it is or in capitals, of the macros, such as
         ``MODEL_N_FEATURES`` and ``MODEL_N_OUTPUTS``.
     dtype : {"double", "float"}, default="double"
         The type T of all numbers and arithmetic.
+    novelty : bool, default=True
+        Whether a regressor or classifier also gets ``T NAME_novelty(const T *x)``, which
+        is :func:`~projection_pursuit.inspection.novelty`. It reads every column, and
+        takes no room in a program that does not call it.
 
     Returns
     -------
@@ -46,7 +58,10 @@ def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
     ``NAME_category_name`` gives, and any other index, such as -1, is an unseen one. The
     opening comment says how many columns are read, and how large the tables are.
     """
-    plan = make_plan(model, check_dtype(dtype))
+    model, kind, extras = folded(model), check_dtype(dtype), []
+    plan = make_plan(model, kind)
+    if novelty and isinstance(model, BaseProjectionPursuit) and model._fitted.novelty:
+        extras = novelty_function(model._fitted.novelty, model._fitted.encoding, kind)
     functions = eta(plan, plan.curves) if plan.curves else []
     functions += _predict(plan)
     if plan.link == "softmax":
@@ -60,6 +75,7 @@ def to_c(model: Estimator, name: str = "model", dtype: str = "double") -> str:
         classes=getattr(model, "classes_", None),
         sizes={"TERMS": len(plan.sums.bias), "OUTPUTS": plan.n_outputs},
         functions=functions,
+        extras=extras,
     )
 
 

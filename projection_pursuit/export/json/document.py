@@ -10,7 +10,8 @@ from ..._classifier import ProjectionPursuitClassifier
 from ..._transformer import ProjectionPursuitTransformer
 from ..._utils.arrays import Array
 from ..._utils.validation import check_number
-from .._estimators import ESTIMATORS, Estimator, check_model
+from .._estimators import ESTIMATORS, Estimator
+from .._folding import folded
 from .fields import Node
 from .fit import read_fitted, read_views, write_fitted, write_views
 from .migration import migrate
@@ -20,14 +21,15 @@ FORMAT, VERSION = "projection_pursuit", 2
 MAX_SIZE = 2**27
 
 
-def to_json(model: Estimator) -> str:
+def to_json(model: Any) -> str:
     """Return a fitted estimator as JSON that every later release can load.
 
     Parameters
     ----------
     model : fitted estimator
         A regressor, classifier or transformer of this package. A transformer whose
-        `index` is a callable cannot be stored.
+        `index` is a callable cannot be stored. Of a fitted search the best estimator is
+        stored, and a `Pipeline`'s scalers are folded into a regressor or classifier.
 
     Returns
     -------
@@ -44,7 +46,7 @@ def to_json(model: Estimator) -> str:
     >>> bool((from_json(to_json(model)).predict(X) == model.predict(X)).all())
     True
     """
-    check_model(model)
+    model = folded(model, targets=False)
     _check_parameters(model)
     names = getattr(model, "feature_names_in_", None)
     document = {

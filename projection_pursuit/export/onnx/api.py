@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sklearn.pipeline import Pipeline
 
 from .._dtypes import check_dtype
-from .._estimators import Estimator
+from .._folding import folded
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 
-def to_onnx(model: Estimator | Pipeline, *, dtype: str = "float") -> "ModelProto":
+def to_onnx(model: Any, *, dtype: str = "float") -> "ModelProto":
     """Return an ONNX model that predicts as a fitted estimator does.
 
     Its one input, "X", is a matrix of any number of rows, with the columns of `fit`. A
@@ -24,7 +24,8 @@ def to_onnx(model: Estimator | Pipeline, *, dtype: str = "float") -> "ModelProto
     ----------
     model : fitted estimator or Pipeline
         A regressor, classifier or transformer of this package. skl2onnx converts a
-        pipeline, which must take a matrix of numbers.
+        pipeline, which must take a matrix of numbers. A fitted search or a
+        `TransformedTargetRegressor` is taken as by :func:`to_c`.
     dtype : {"float", "double"}, default="float"
         The type of the input, the arithmetic and the output.
 
@@ -49,13 +50,14 @@ def to_onnx(model: Estimator | Pipeline, *, dtype: str = "float") -> "ModelProto
     metadata "categories" gives, and any other index, such as -1, is an unseen one. A
     pipeline takes just the numbers that it takes in Python.
     """
+    model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline):
         with _extra():
             from .converters import convert_pipeline
         return convert_pipeline(model, check_dtype(dtype))
     with _extra():
         from .graph import build
-    return build(model, check_dtype(dtype))
+    return build(folded(model), check_dtype(dtype))
 
 
 def register_onnx_converters() -> None:

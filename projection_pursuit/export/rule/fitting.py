@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from ..._model.encoding import Categories
 from ..._utils.arrays import Array
 from ..._utils.threads import threads
 from ..._utils.validation import check_number
-from .._estimators import check_model
+from .._folding import folded
 from .rule import Rule
 from .search import Cut, best_cut, candidates, decide
 from .terms import Weights, choose_terms, encode, in_blocks, total
@@ -24,7 +25,7 @@ N_BANDS = 3
 
 
 def to_rule(
-    classifier: ProjectionPursuitClassifier,
+    classifier: Any,
     X: ArrayLike,
     *,
     max_features: int | None = None,
@@ -38,7 +39,7 @@ def to_rule(
     Parameters
     ----------
     classifier : fitted ProjectionPursuitClassifier
-        The model to follow.
+        The model to follow, perhaps within a fitted search, or a `Pipeline` of scalers.
     X : array-like or data frame of shape (n_samples, n_features)
         Rows like those that the rule will meet. They need no labels.
     max_features : int, default=None
@@ -61,12 +62,12 @@ def to_rule(
     >>> print(to_rule(model, X, max_features=1))
     'hot' if x1 > 6.5 else 'fine'
     """
+    classifier = folded(classifier)
     if not isinstance(classifier, ProjectionPursuitClassifier):
         found = type(classifier).__name__
         raise TypeError(
             f"classifier must be a ProjectionPursuitClassifier, got {found}."
         )
-    check_model(classifier)
     if (n_classes := len(classifier.classes_)) != 2:
         raise ValueError(
             f"A rule needs two classes, but the classifier has {n_classes}."
