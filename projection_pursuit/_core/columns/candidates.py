@@ -45,7 +45,9 @@ def candidate_encodings(plain: Encoding, table: Table) -> Iterator[Candidate]:
         if crowded.any():
             fences = np.where(crowded, [[-np.inf], [np.inf]], fences)
             fenced, isolated = plain_encoding(table, fences), np.isfinite(fences).any()
-    yield Candidate(plain, keeps_isolated=bool(isolated))
+    beyond = np.maximum(bulk[0] - plain.low, plain.high - bulk[1])
+    far = np.isfinite(fences).any(axis=0)[plain.source] & (beyond > 2 * WILD * spread)
+    yield Candidate(plain, keeps_isolated=bool((far & graded).any()))
     if isolated:
         plain = fenced
         ordered, graded = sorted_sample(plain, table.blocks[0])

@@ -42,7 +42,10 @@ def with_reach(encoding: Encoding) -> Encoding:
     origin, width = encoding.origin[warped], encoding.width[warped]
     u = (ends[:, warped] - origin) / width
     ends[:, warped] = np.copysign(np.log1p(np.abs(u)), u)
-    ends += (ends[1] - ends[0]) * [[-REACH], [REACH]]
+    # A logarithm is steepest at its origin, where a small step would pass for a far one.
+    ends += (
+        (ends[1] - ends[0]) * [[-1], [1]] * np.where(warped & (ends == 0), 0.25, REACH)
+    )
     u = ends[:, warped]
     ends[:, warped] = origin + width * np.copysign(np.expm1(np.abs(u).clip(0, 60)), u)
     return replace(encoding, low=ends[0], high=ends[1])

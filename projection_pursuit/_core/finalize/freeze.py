@@ -11,22 +11,29 @@ from ..columns.scaling import REACH
 from ..rows.blocks import Block, Rows, Sums
 from ..rows.subspace import Subspace
 from ..terms.layout import Layout
-from ..terms.smoothers import Smoother
+from ..terms.smoothers import LEAST_SEGMENTS, Smoother
 from ..terms.terms import Terms
 
-#: New rows stray about as far past the training rows as the last TAIL_ROWS of these are
-#: spread. Curves go on for that margin, but for at most MOST_MARGIN of the range.
-TAIL_ROWS, MOST_MARGIN = 5, 0.15
 #: A curve goes one way if its correlation with the projection, or its net rise as a share
 #: of all its rises and falls, is beyond this.
 MOSTLY = 0.5
+#: New rows stray past the training rows by up to STRAY times the spread of the last
+#: TAIL_ROWS of these: far for a long tail, and hardly at all for a count of days.
+TAIL_ROWS, STRAY = 5, 3.0
+#: The greatest such margin, as a share of the range.
+MOST_MARGIN = 0.15
 
 
-def with_margins(low: Array, high: Array, sample: Array) -> Array:
+def with_margins(
+    low: Array, high: Array, sample: Array, limit: Array | float = MOST_MARGIN
+) -> Array:
     """Return (count, 2) ends that new rows seldom pass, given a `sample` (count, rows)."""
     rank = min(TAIL_ROWS, sample.shape[1] // 2)
-    ordered, most = np.sort(sample, axis=1), MOST_MARGIN * (high - low)
-    below, above = ordered[:, rank] - low, high - ordered[:, -1 - rank]
+    ordered, most = np.sort(sample, axis=1), limit * (high - low)
+    below, above = (
+        STRAY * (ordered[:, rank] - low),
+        STRAY * (high - ordered[:, -1 - rank]),
+    )
     return np.column_stack([low - below.clip(0, most), high + above.clip(0, most)])
 
 
@@ -79,7 +86,10 @@ class Frozen:
             self.directions, axis=1, keepdims=True
         )
         sample = terms.directions @ rows.blocks[0].X
-        self.bounds = with_margins(*rows.ranges(terms.directions), sample)
+        # The end slope of a curve with many knots rests on few rows, and soon misleads.
+        coarseness = np.minimum(LEAST_SEGMENTS / np.diff(terms.layout.offsets), 1)
+        ranges = rows.ranges(terms.directions)
+        self.bounds = with_margins(*ranges, sample, MOST_MARGIN * coarseness**2)
 
     def model(self, box: Array) -> Model:
         """Return the model, whose curves see rows clipped to `box`."""

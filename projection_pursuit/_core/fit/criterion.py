@@ -25,7 +25,7 @@ NOISE_GAIN = 4.0
 #: target picks among many, and for each row if an encoding goes against the look of
 #: its outliers, by keeping isolated ones or by cutting a long tail.
 WARP_PRICE, PICKED_WARP_PRICE, TAIL_PRICE = 0.25, 2.5, 0.04
-COLUMN_PRICE, SPARSITY_COST = 1.0, 0.005
+COLUMN_PRICE, SPARSITY_COST = 0.5, 0.005
 #: What held-out rows must gain, in noise variances, from the linear floor, from the terms
 #: and from each kind of detail.
 FLOOR_PRICE, TERMS_PRICE, DETAIL_PRICE = 2.0, 2.0, 3.0

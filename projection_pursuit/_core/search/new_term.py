@@ -4,10 +4,13 @@ from math import sqrt
 
 from ..solver.gauss_newton import step
 from ..solver.state import State
-from .starts import starts
+from .sharp import sharp_starts
+from .starts import RIVAL, starts
 
 #: Steps from each start before the best is chosen.
 SCOUTING_STEPS = 2
+#: The noise variances by which a sharp term, the best of many, must beat a smooth one.
+SHARP_PRICE = 10.0
 
 
 def new_term(state: State, *, thorough: bool) -> State | None:
@@ -28,7 +31,14 @@ def new_term(state: State, *, thorough: bool) -> State | None:
 
     scouting = min(SCOUTING_STEPS, settings.stage_maxiter)
     scouts = [descend(start, scouting) for start in starts(state, thorough=thorough)]
-    if not scouts:
+    found, rival = None, 0.0
+    if scouts:
+        found = descend(min(scouts, key=State.score), settings.stage_maxiter - scouting)
+        rival = max(state.misfit() - found.misfit(), 0.0)
+    for start in sharp_starts(state, RIVAL * rival):
+        sharp = descend(start, settings.stage_maxiter)
+        if found is None or sharp.score(SHARP_PRICE) < found.score():
+            found = sharp
+    if found is None:
         return None
-    found = descend(min(scouts, key=State.score), settings.stage_maxiter - scouting)
     return found.on(whole) if whole.coreset else found

@@ -10,7 +10,6 @@ from ..losses import Derivatives
 from ..rows.blocks import Block, Sums
 from ..solver.state import State
 from .bins import binned_residuals, leading_loadings
-from .sharp import sharp_starts
 
 #: Candidates are screened by the residual's means in bins of the projection.
 N_BINS, BIN_REACH = 10, 2.5
@@ -59,7 +58,6 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
         nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
         screened = _screen(state, np.vstack([leaders, nearby]))
 
-    yield from sharp_starts(state, RIVAL * screened.gain.max(initial=0))
     gain = np.where(
         screened.gain > RIVAL * screened.gain.max(initial=0), screened.gain, 0
     )
