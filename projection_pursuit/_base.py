@@ -37,6 +37,7 @@ from ._model.times import Times
 from ._summary.summary import Summary, summarise
 from ._summary.text import output_names
 from ._tables.choices import periods_of
+from ._tables.constraints import read_constraints
 from ._tables.names import column_names, named_table, target_names
 from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
@@ -70,6 +71,8 @@ class BaseProjectionPursuit(
     eps_backfit: float
     categorical_features: ArrayLike | str | None
     periodic_features: Mapping[Any, float] | None
+    monotonic_cst: Any
+    interaction_cst: Any
     n_jobs: int | None
     random_state: int | np.random.RandomState | None
     verbose: int
@@ -156,7 +159,12 @@ class BaseProjectionPursuit(
         source = Source(
             numbers, target, weights, categories, check_groups(groups, weights)
         )
-        return source._replace(times=times, periods=periods, ranks=ranks)
+        source = source._replace(times=times, periods=periods, ranks=ranks)
+        n_outputs = self._loss().n_outputs(target[0].size)
+        constraints = read_constraints(
+            self.monotonic_cst, self.interaction_cst, table.names, source, n_outputs
+        )
+        return source._replace(constraints=constraints)
 
     def _fit(self, read: Callable[[], Source], y: Any) -> None:
         """Check the parameters, and then `read` the rows and fit them. `y` lends names."""

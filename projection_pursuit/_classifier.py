@@ -1,6 +1,6 @@
 """Projection pursuit classification."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -76,6 +76,8 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         pairwise_loss_matrix: ArrayLike | None = None,
         categorical_features: ArrayLike | str | None = "from_dtype",
         periodic_features: Mapping[Any, float] | None = None,
+        monotonic_cst: ArrayLike | Mapping[Any, int] | None = None,
+        interaction_cst: str | Sequence[Collection[Any]] | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -94,6 +96,8 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self.pairwise_loss_matrix = pairwise_loss_matrix
         self.categorical_features = categorical_features
         self.periodic_features = periodic_features
+        self.monotonic_cst = monotonic_cst
+        self.interaction_cst = interaction_cst
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

@@ -41,6 +41,13 @@ _PARTS = {
     periodic_features : dict or None, default=None
         The period of each column of numbers that wraps around, by position or by name,
         such as ``{"hour": 24, "wind": 360}``. Dates and times of day need no entry.
+    monotonic_cst : array-like of shape (n_features,), dict or None, default=None
+        For each column, or by its name or position: 1 if the prediction must never fall
+        as the column rises, -1 if it must never rise, and 0 if it is free. It needs one
+        output, or two classes, of which it speaks of the second.
+    interaction_cst : {"no_interactions", "pairwise"}, list of sets or None, default=None
+        Which columns may interact: none, any two, or those within each set of names or
+        positions. Columns that are in no set form one more.
     n_jobs : int or None, default=None
         Threads for passes over large data; -1 means all cores. The model is the same.
     random_state : int, RandomState or None, default=None

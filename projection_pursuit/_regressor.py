@@ -1,6 +1,6 @@
 """Projection pursuit regression."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -91,6 +91,8 @@ default="squared_error"
         power: float = 1.5,
         categorical_features: ArrayLike | str | None = "from_dtype",
         periodic_features: Mapping[Any, float] | None = None,
+        monotonic_cst: ArrayLike | Mapping[Any, int] | None = None,
+        interaction_cst: str | Sequence[Collection[Any]] | None = None,
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         verbose: int = 0,
@@ -111,6 +113,8 @@ default="squared_error"
         self.power = power
         self.categorical_features = categorical_features
         self.periodic_features = periodic_features
+        self.monotonic_cst = monotonic_cst
+        self.interaction_cst = interaction_cst
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

@@ -21,7 +21,7 @@ class RemoteRows(Rows):
     def __init__(
         self, chunks: Sequence[Any], read: Reader, n_rows: int, local: Rows
     ) -> None:
-        super().__init__(local.blocks, local.pools, local.mapper)
+        super().__init__(local.blocks, local.pools, local.mapper, local.constraints)
         self.chunks, self.read = chunks, read
         self.n_rows, self.n = n_rows, float(n_rows)
 

@@ -29,6 +29,9 @@ def candidate_encodings(plain: Encoding, table: Table) -> Iterator[Candidate]:
     ordered, graded = sorted_sample(plain, table.blocks[0])
     fences = np.array([[-np.inf], [np.inf]]).repeat(len(table.categories), axis=1)
     spread, bulk = _bulk(ordered)
+    graded &= ~table.monotone[
+        plain.source
+    ]  # A gap in an outlier's place would break the order.
     wild = np.array([bulk[0] - plain.low, plain.high - bulk[1]]) > spread
     for side, e in np.argwhere(wild & graded):
         sign = 2 * side - 1
@@ -50,15 +53,20 @@ def candidate_encodings(plain: Encoding, table: Table) -> Iterator[Candidate]:
     yield Candidate(plain, keeps_isolated=bool((far & graded).any()))
     if isolated:
         plain = fenced
-        ordered, graded = sorted_sample(plain, table.blocks[0])
-        spread, bulk = _bulk(ordered)
         yield Candidate(plain)
+    ordered, graded = sorted_sample(plain, table.blocks[0])
+    spread, bulk = _bulk(ordered)
 
     if (warped := symmetrised(plain, ordered, graded)).width.any():
         yield Candidate(standardised(warped, table.blocks, table.mapper))
 
     beyond = np.maximum(bulk[0] - plain.low, plain.high - bulk[1])
-    if (tailed := graded & (spread > 0) & (beyond > WILD * spread)).any():
+    if (
+        tailed := graded
+        & ~table.monotone[plain.source]
+        & (spread > 0)
+        & (beyond > WILD * spread)
+    ).any():
         fences[:, plain.source[tailed]] = (bulk + np.outer([-FENCE, FENCE], spread))[
             :, tailed
         ]

@@ -9,6 +9,7 @@ from ..._model.encoding import CYCLE, GAP, LEVEL, NUMBER, SCORE, Categories, Enc
 from ..._model.times import DATES, DAY, TIME_OF_DAY
 from ..._utils.arrays import Array, Mapper
 from ..rows.blocks import SMALL_BLOCKS, Block
+from ..rows.constraints import Constraints
 from ..rows.moments import column_moments
 from .cycles import Wave, calendar_waves, periodic_waves
 from .scaling import scales, standardised
@@ -31,10 +32,21 @@ class Table(NamedTuple):
     scores: Mapping[int, Array] = {}
     times: Mapping[int, str] = {}
     periods: Mapping[int, float] = {}  # of the periodic columns
+    constraints: Constraints | None = None  # on the input columns
 
     @property
     def n_rows(self) -> int:
         return sum(len(block.weights) for block in self.blocks)
+
+    @property
+    def monotone(self) -> Array:
+        """The mask of the input columns whose effect has a sign."""
+        signs = (
+            self.constraints.signs
+            if self.constraints
+            else np.zeros(len(self.categories))
+        )
+        return signs != 0
 
     def fold_scores(self) -> Array:
         """Return an encoding's `scores` without each fold, and lastly from all rows."""
@@ -97,8 +109,9 @@ def plain_encoding(table: Table, fences: Array | None = None) -> Encoding:
 
 def _waves(table: Table, cells: Callable[[Block], Array]) -> dict[int, list[Wave]]:
     """Return the waves of each date, time of day and periodic column."""
-    clocks = {k: DAY for k, kind in table.times.items() if kind == TIME_OF_DAY}
-    dates = [k for k, kind in table.times.items() if kind in DATES]
+    times = {k: kind for k, kind in table.times.items() if not table.monotone[k]}
+    clocks = {k: DAY for k, kind in times.items() if kind == TIME_OF_DAY}
+    dates = [k for k, kind in times.items() if kind in DATES]
     if not (periods := {**clocks, **table.periods}) and not dates:
         return {}
     X = np.hstack([cells(block) for block in table.blocks[:SMALL_BLOCKS]])

@@ -10,6 +10,7 @@ from ..._model.encoding import CYCLE, LEVEL, Encoding
 from ..._utils.arrays import Array, Mapper
 from ..losses.units import TargetUnits
 from ..rows.blocks import Block, Rows
+from ..rows.constraints import Constraints
 from ..rows.design import N_FOLDS
 from ..rows.source import Prepare
 from ..rows.subspace import Subspace, find_subspace
@@ -26,6 +27,7 @@ class Columns(NamedTuple):
     encoding: Encoding
     subspace: Subspace
     fold_scores: Array  # (folds + 1, scores)
+    constraints: Constraints | None = None  # on the working columns
 
     def encode(self, block: Block) -> Block:
         """Encode a raw block, with level scores that do not know a row's own fold."""
@@ -49,7 +51,9 @@ class Columns(NamedTuple):
 
     def rows(self, blocks: Sequence[Block], mapper: Mapper = map) -> Rows:
         """Take raw blocks to the working columns."""
-        return Rows(list(map(self.apply, blocks)), self.subspace.pools, mapper)
+        return Rows(
+            list(map(self.apply, blocks)), self.subspace.pools, mapper, self.constraints
+        )
 
 
 def working_columns(
@@ -65,9 +69,11 @@ def working_columns(
         encoding, cast(Subspace, None), scores
     )  # Encoding needs no subspace.
     encoded = map(columns.encode, sample)
-    return columns._replace(
-        subspace=find_subspace(encoded, *_priors(encoding), table.n_rows)
-    )
+    # Combinations of columns would mix those that a constraint sets apart.
+    n_rows = len(encoding.source) + 1 if table.constraints else table.n_rows
+    subspace = find_subspace(encoded, *_priors(encoding), n_rows)
+    constraints = table.constraints and table.constraints.on(encoding, subspace.columns)
+    return columns._replace(subspace=subspace, constraints=constraints)
 
 
 def _priors(encoding: Encoding) -> tuple[Array, Array]:

@@ -5,15 +5,15 @@ that makes its curve an Ornstein-Uhlenbeck process. The prior weakens with each 
 the number of sweeps sets the shrinkage. Time is linear in the rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..._model.detail import Detail, place
+from ..._model.detail import Detail, place, to_ranks
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from ..losses import Loss
-from ..rows.blocks import Block
+from ..rows.blocks import Block, join
 
 #: The correlation of a curve at neighbouring points.
 CORRELATION = np.exp(-1 / 4)
@@ -25,27 +25,41 @@ MAX_SWEEPS = 12
 EVEN_SHARE = 0.3
 
 
-def boost(
-    detail: Detail, rows: Block, eta: Array, loss: Loss, ridge: float
-) -> Iterator[Array]:
-    """Yield the curves after each sweep. The X of `rows` holds ranks.
+class Booster:
+    """Fits the curves of a `flat` detail. Those that are `rising` never fall.
 
-    `eta` (outputs, rows) is the start, and is kept up to date. Its last rows may be more
-    than have targets, and are then only predicted.
+    The X of `judged` is the constant eta, at which the first ridge is set.
     """
-    curves, n_rows = detail.curves.copy(), len(rows.weights)
-    found = np.ones(len(curves))
-    for count in range(MAX_SWEEPS):
-        at = loss.derivatives(eta[:, :n_rows], rows.Y, rows.weights)
-        pairs = np.array([at.residual, loss.safe_curvature(at)], np.float32)
-        steps = np.sqrt(found / (found.mean() + 1e-300) + EVEN_SHARE)
-        ridges = ridge / DECAY**count * steps.sum() / steps
-        change = np.zeros(eta.shape, np.float32)
-        _sweep(
-            rows.X, detail.weights, detail.bias, ridges, pairs, curves, change, found
+
+    def __init__(self, flat: Detail, rising: Array, loss: Loss, judged: Block) -> None:
+        self.flat, self.rising, self.loss = flat, rising, loss
+        at = loss.derivatives(judged.X, judged.Y, judged.weights)
+        self.ridge = FIRST_RIDGE * loss.safe_curvature(at).sum() / len(judged.X)
+
+    def ranked(self, encoded: Sequence[Block]) -> Block:
+        """Join encoded blocks, with the ranks that the detail reads as their X."""
+        tables = self.flat.columns, self.flat.knots, self.flat.ranks
+        return join(
+            [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
         )
-        eta += change
-        yield curves
+
+    def sweeps(self, rows: Block, eta: Array) -> Iterator[Array]:
+        """Yield the curves after each sweep over `ranked` rows.
+
+        `eta` (outputs, rows) is the start, and is kept up to date. It and X may have more
+        rows than the targets, and the last are then only predicted.
+        """
+        flat, n_rows = self.flat, len(rows.weights)
+        curves, found = flat.curves.copy(), np.ones(len(flat.curves))
+        for count in range(MAX_SWEEPS):
+            at = self.loss.derivatives(eta[:, :n_rows], rows.Y, rows.weights)
+            pairs = np.array([at.residual, self.loss.safe_curvature(at)], np.float32)
+            steps = np.sqrt(found / (found.mean() + 1e-300) + EVEN_SHARE)
+            ridges = self.ridge / DECAY**count * steps.sum() / steps
+            change, terms = np.zeros(eta.shape, np.float32), (flat.weights, flat.bias)
+            _sweep(rows.X, *terms, self.rising, ridges, pairs, curves, change, found)
+            eta += change
+            yield curves
 
 
 @kernel
@@ -53,6 +67,7 @@ def _sweep(
     ranks: Array,
     weights: Array,
     bias: Array,
+    rising: Array,
     ridges: Array,
     pairs: Array,
     curves: Array,
@@ -95,6 +110,8 @@ def _sweep(
                     sums[c, b] = cells[4 * b + c] - cells[4 * b + 2 + c]
                     sums[c, b] += cells[4 * b - 2 + c] if b else 0.0
             _smooth(sums[0], sums[1], ridges[j], step)
+            if rising[j]:
+                _keep_rising(curves[j, k], sums[1], step)
             for b in range(n_points):
                 curves[j, k, b] += step[b]
                 found[j] += curves[j, k, b] ** 2 * sums[1, b]
@@ -119,3 +136,24 @@ def _smooth(residual: Array, curvature: Array, ridge: float, out: Array) -> None
         residual[b], out[b] = ratio, carried
     for b in range(size - 2, -1, -1):
         out[b] -= residual[b] * out[b + 1]
+
+
+@kernel
+def _keep_rising(curve: Array, weights: Array, step: Array) -> None:
+    """Change a `step` so that `curve + step` never falls, by pooling adjacent violators."""
+    size, count, least = len(step), 0, 1e-3 * weights.sum() / len(step) + 1e-30
+    means, totals, ends = np.empty(size), np.empty(size), np.empty(size, np.int64)
+    for b in range(size):
+        mean, total = np.float64(curve[b] + step[b]), weights[b] + least
+        while count and means[count - 1] > mean:
+            count -= 1
+            mean = (mean * total + means[count] * totals[count]) / (
+                total + totals[count]
+            )
+            total += totals[count]
+        means[count], totals[count], ends[count] = mean, total, b
+        count += 1
+    count = 0
+    for b in range(size):
+        step[b] = means[count] - curve[b]
+        count += b == ends[count]

@@ -3,20 +3,42 @@
 import numpy as np
 
 from ..._model.detail import Detail, to_ranks
+from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
+from ..rows.constraints import Constraints
 
 N_TERMS, N_POINTS, N_KNOTS = 256, 33, 17
 #: The number of input columns of a term is drawn from these.
 SIZES = (1, 2, 2, 3, 3, 4, 5, 6)
 
 
-def flat_detail(
-    X: Array, source: Array, chances: Array, n_outputs: int, rng: np.random.RandomState
-) -> Detail:
-    """Draw terms whose curves are 0, on a sample X (columns, rows).
+def column_chances(
+    encoding: Encoding, importances: Array, X: Array, residual: Array
+) -> Array:
+    """Favour input columns that the main terms use, or that go with the target alone."""
+    slopes = np.sum((X.clip(-2, 2) @ residual.T) ** 2, axis=1)
+    roots = np.sqrt([importances, np.bincount(encoding.source, slopes)])
+    shares = roots / (roots.sum(axis=1, keepdims=True) + 1e-300)
+    return shares.sum(axis=0) + 1 / len(importances)
 
-    `source` is each column's input column, and those are drawn by their `chances`.
+
+def flat_detail(
+    X: Array,
+    encoding: Encoding,
+    chances: Array,
+    constraints: Constraints | None,
+    n_outputs: int,
+    rng: np.random.RandomState,
+) -> tuple[Detail, Array]:
+    """Draw terms whose curves are 0, on an encoded sample X, and say which must rise.
+
+    Input columns are drawn by their `chances`. A cycle is drawn as a column of its own,
+    and by its first harmonic alone, which says where in the cycle a row is.
     """
+    source, first = encoding.parts(), np.abs(encoding.harmonic) <= 1
+    chances = np.bincount(source, chances[encoding.source]) / np.bincount(source).clip(
+        1
+    )
     with np.errstate(divide="ignore"):
         keys = np.log(chances) + rng.gumbel(size=(N_TERMS, len(chances)))
     # The largest keys are a draw without replacement.
@@ -25,9 +47,17 @@ def flat_detail(
     drawn = ((keys >= least[:, None]) & (chances > 0))[:, source] & (
         np.ptp(X, axis=1) > 0
     )
+    if constraints:  # The earlier a column was drawn, the more say it has in the set.
+        order = np.argsort(np.argsort(-keys, axis=1), axis=1)[:, source]
+        drawn &= constraints.companions(
+            drawn * 0.5**order / np.bincount(source)[source]
+        )
+    drawn &= first
     columns = np.flatnonzero(drawn.any(axis=0))
     drawn = drawn[drawn.any(axis=1)][:, columns]
     weights = rng.standard_normal(drawn.shape) * drawn
+    signs = constraints.signs[columns] if constraints else np.zeros(len(columns))
+    weights = np.where(signs, signs * np.abs(weights), weights)
 
     knots, ranks = np.zeros((2, len(columns), N_KNOTS))
     for a, ordered in enumerate(np.sort(X[columns], axis=1)):
@@ -35,7 +65,7 @@ def flat_detail(
     Z = weights.astype(np.float32) @ to_ranks(X, columns, knots, ranks)
     low, high = Z.min(axis=1), Z.max(axis=1)
     density = (N_POINTS - 1) / np.maximum(high - low, 1e-3)
-    return Detail(
+    flat = Detail(
         columns=columns,
         knots=knots,
         ranks=ranks,
@@ -47,6 +77,7 @@ def flat_detail(
         share=0.0,
         std=np.zeros(n_outputs),
     )
+    return flat, (drawn & (signs != 0)).any(axis=1)
 
 
 def _rank_table(ordered: Array) -> tuple[Array, Array]:

@@ -23,12 +23,15 @@ def record(
     columns: Columns, path: Sequence[State], source: Source, sample: Block, n_rows: int
 ) -> Fitted:
     """Freeze the path, and measure its last model. `sample` is some encoded rows."""
-    (encoding, subspace, _), state = columns, path[-1]
+    (encoding, subspace, *_), state = columns, path[-1]
     rows, loss, settings, _ = state.objective
     size, box = max(state.n_terms, settings.r or 1), _box(columns, rows, sample)
     terms = padded(state.terms, rows, size, straight(settings.smoother.degree))
     last = Frozen(terms, rows, subspace)
     model, grown = last.model(box), {earlier.n_terms: earlier for earlier in path[:-1]}
+
+    if rows.constraints and rows.constraints.separates:
+        model = _without_bounds_on_lines(model, sample)
 
     def stage(n_terms: int) -> Model:
         if n_terms >= state.n_terms:  # Flat terms come last, and change nothing.
@@ -75,6 +78,23 @@ def _box(columns: Columns, rows: Rows, sample: Block) -> Array:
         low[subspace.columns], high[subspace.columns] = rows.extremes / subspace.sizes
     numbers = columns.encoding.kind[:, None] == NUMBER
     return np.where(numbers, with_margins(low, high, sample.X), [-np.inf, np.inf])
+
+
+def _without_bounds_on_lines(model: Model, sample: Block) -> Model:
+    """Let straight terms go on, for clipping their sums would join their columns."""
+    firsts = model.pieces[model.offsets[:-1]]
+    lines = (np.diff(model.offsets) == 1) & ~firsts[:, 2:].any(axis=1)
+    seen = 2 * np.abs(sample.X).max(axis=1, keepdims=True)
+    corners = np.abs(model.directions) @ np.where(
+        np.isinf(model.box), seen, np.abs(model.box)
+    ).max(axis=1)
+    return replace(
+        model,
+        bounds=np.where(lines[:, None], np.outer(corners, [-1, 1]), model.bounds),
+        reach=np.where(
+            lines, 1e3 * corners, model.reach
+        ),  # The encoding clips long before.
+    )
 
 
 def _refitted(model: Model, sample: Block, state: State) -> Model:

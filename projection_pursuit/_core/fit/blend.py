@@ -57,7 +57,7 @@ def _with_floor(state: State, floor: Linear, share: float) -> State:
         loadings, slope = axis * np.sign(axis.sum() or 1), share * size
         direction = loadings @ weights / size
         state = state.appended(
-            direction, loadings, partial(np.multiply, slope), 1.0, line
+            direction, loadings, partial(np.multiply, slope), 1.0, line, direction != 0
         )
         (precision, dof, _), first = state.prior, state.terms.layout.first_weight
         precision[-1, :first] = floor.ridge * (direction @ direction) / dispersion

@@ -11,39 +11,44 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.detail import Detail, to_ranks
-from ..._model.encoding import Encoding
+from ..._model.detail import Detail
 from ..._model.fitted import Fitted
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
-from ..detail.boosting import FIRST_RIDGE, boost
-from ..detail.features import flat_detail
+from ..detail.boosting import Booster
+from ..detail.features import column_chances, flat_detail
 from ..finalize.importances import with_detail
-from ..finalize.record import shares
-from ..losses import Loss
 from ..rows.blocks import SMALL_BLOCKS, Block, join
+from ..rows.constraints import Constraints
 from ..solver.objective import Objective
 from ..solver.stacking import held_deviance, stack
 from ..solver.state import State
 from .criterion import DETAIL_PRICE
 from .holdout import Trials
 
-#: Dropping a quarter of the rows moves an estimate by its deviation over this.
-DEVIATION = 3**0.5
 #: Sweeps go on while they remove this share of the held-out deviance.
 LEAST_GAIN = 1e-3
+#: They also end if so many more, at the last one's gain, would leave twice the deviance of
+#: the main terms.
+HORIZON = 3
+#: Dropping a quarter of the rows moves an estimate by its deviation over this.
+DEVIATION = 3**0.5
 
 
-class Boosted(NamedTuple):
+class Kind(NamedTuple):
     """One kind of detail, after the sweeps that held-out rows liked best."""
 
-    eta: Array  # of the held rows
+    eta: Array  # of the held rows, less the constant
     n_sweeps: int
     curves: Array  # of the first trial
 
 
 def add_detail(
-    fitted: Fitted, state: State, encoded: Sequence[Block], trials: Trials
+    fitted: Fitted,
+    state: State,
+    encoded: Sequence[Block],
+    trials: Trials,
+    constraints: Constraints | None,
 ) -> tuple[Fitted, Array]:
     """Return the whole fit, with its held-out scores, and its eta for the held rows.
 
@@ -52,52 +57,28 @@ def add_detail(
     held, (_, loss, settings, _) = trials.held, state.objective
     eta = main = trials.of_held(trials.main)
     if settings.may_have_detail:
-        sample = join(encoded[:SMALL_BLOCKS])
-        chances = _chances(fitted, sample, loss, held.X[:, :1])
-        parts, chances = _by_part(fitted.encoding, chances)
-        flat = flat_detail(sample.X, parts, chances, len(eta), settings.rng)
+        sample, encoding = join(encoded[:SMALL_BLOCKS]), fitted.encoding
+        constant = held.X[:, :1].repeat(len(sample.weights), axis=1)
+        at = loss.derivatives(constant, sample.Y, sample.weights)
+        chances = column_chances(
+            encoding, fitted.feature_importances, sample.X, at.residual
+        )
+        own = constraints and constraints.on(encoding, slice(None))
+        flat, rising = flat_detail(
+            sample.X, encoding, chances, own, len(eta), settings.rng
+        )
         if len(flat.columns):
-            detail, eta = _fit(flat, fitted.model, state.objective, encoded, trials)
+            booster = Booster(flat, rising, loss, trials.rows)
+            detail, eta = _fit(booster, fitted.model, state.objective, encoded, trials)
             fitted = with_detail(fitted, detail, sample, state) if detail else fitted
-    constant, *others = (
-        held_deviance(own, held, loss)
-        for own in (0 * eta, trials.of_held(trials.linear), main, eta)
-    )
-    scores = 1 - np.array(others) / constant if constant > 0 else np.zeros(3)
+    linear = trials.of_held(trials.linear)
+    null, *others = (held_deviance(e, held, loss) for e in (0 * eta, linear, main, eta))
+    scores = 1 - np.array(others) / null if null > 0 else np.zeros(3)
     return replace(fitted, held_out=scores), held.X + eta
 
 
-def _chances(fitted: Fitted, sample: Block, loss: Loss, constant: Array) -> Array:
-    """Favour the columns that the main terms use, or that go with the target alone."""
-    eta = constant.repeat(len(sample.weights), axis=1)
-    residual = loss.derivatives(eta, sample.Y, sample.weights).residual
-    slopes = np.sum((sample.X.clip(-2, 2) @ residual.T) ** 2, axis=1)
-    alone = np.bincount(fitted.encoding.source, slopes)
-    return (
-        MAIN * shares(fitted.feature_importances**0.5)
-        + ALONE * shares(alone**0.5)
-        + 0.5 / len(alone)
-    )
-
-
-def _by_part(encoding: Encoding, chances: Array) -> tuple[Array, Array]:
-    """Let each cycle be drawn as a column of its own. Return the parts and their chances.
-
-    Its first harmonic says where in the cycle a row is. The others form a last part,
-    which is never drawn.
-    """
-    parts, higher = encoding.parts(), np.abs(encoding.harmonic) > 1
-    parts[higher] = parts.max() + 1
-    own = np.zeros(parts.max() + 1)
-    own[parts] = chances[encoding.source] * ~higher
-    return parts, own
-
-
-MAIN, ALONE = 0.6, 0.6
-
-
 def _fit(
-    flat: Detail,
+    booster: Booster,
     model: Model,
     objective: Objective,
     encoded: Sequence[Block],
@@ -105,108 +86,58 @@ def _fit(
 ) -> tuple[Detail | None, Array]:
     """Return any detail that pays, and the whole eta of the held rows less the constant."""
     rows, loss, settings, _ = objective
-    held, constant, main = (
-        trials.held,
-        trials.rows.X[:, :1],
-        trials.of_held(trials.main),
+    count = trials.n_blocks(encoded)
+    judged, flat = booster.ranked(encoded[:count]), booster.flat
+    starts = trials.main, 0 * trials.main
+    kinds = list(
+        rows.mapper(lambda start: _tried(booster, judged, trials, start), starts)
     )
-
-    def ranked(block: Block) -> Block:
-        return block._replace(
-            X=to_ranks(np.asarray(block.X, float), flat.columns, flat.knots, flat.ranks)
-        )
-
-    totals = np.cumsum([len(block.weights) for block in encoded])
-    judged = join(
-        list(
-            map(
-                ranked,
-                encoded[: int(totals.searchsorted(len(trials.rows.weights))) + 1],
-            )
-        )
-    )
-    at = loss.derivatives(trials.rows.X, trials.rows.Y, trials.rows.weights)
-    ridge = FIRST_RIDGE * loss.safe_curvature(at).sum() / len(constant)
-
-    def tried(start: Array) -> Boosted:
-        return _boost_trials(flat, judged.X, trials, start, loss, ridge)
-
-    kinds = list(rows.mapper(tried, [trials.main, 0 * trials.main]))
-    members = np.array([main, *(kind.eta for kind in kinds)])
-    mixture = stack(members, held, loss, (0, DETAIL_PRICE, DETAIL_PRICE))
-    if not mixture[1:].any():
+    members = np.array([trials.of_held(trials.main), *(kind.eta for kind in kinds)])
+    shares = stack(members, trials.held, loss, (0, DETAIL_PRICE, DETAIL_PRICE))
+    if not shares[1:].any():
         if not settings.detail:
-            return None, main
-        mixture = np.array([0.0, 1, 0])
-    whole = (
-        judged
-        if totals[-1] == len(judged.weights)
-        else join(list(map(ranked, encoded)))
-    )
+            return None, members[0]
+        shares = np.array([0.0, 1, 0])
+    whole = judged if count == len(encoded) else booster.ranked(encoded)
+    constant = trials.rows.X[:, 0]
 
     def refitted(k: int) -> Array:
-        if not mixture[k]:
+        if not shares[1 + k]:
             return flat.curves
-        start = [
-            model.eta(b.X.astype(float))
-            if k == 1
-            else constant.repeat(len(b.weights), 1)
-            for b in encoded
-        ]
-        sweeps = boost(flat, whole, np.hstack(start), loss, ridge)
-        return np.float32(mixture[k]) * next(
-            islice(sweeps, kinds[k - 1].n_sweeps - 1, None)
-        )
+        eta = constant[:, None].repeat(len(whole.weights), axis=1)
+        if k == 0:
+            eta = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded])
+        return next(islice(booster.sweeps(whole, eta), kinds[k].n_sweeps - 1, None))
 
-    curves = np.add(*rows.mapper(refitted, [1, 2]))
-    share = float(mixture[:2].sum() - 1)
-    first = np.tensordot(
-        mixture[1:].astype(np.float32), [kind.curves for kind in kinds], 1
-    )
-    change = replace(flat, curves=curves - first).small_terms(encoded[0].X)
-    detail = replace(
-        flat,
-        curves=curves,
-        share=share,
-        intercept=share * (model.intercept - constant[:, 0]),
-        std=DEVIATION * change.std(axis=1),
-    )
-    return detail, np.tensordot(mixture, members, 1)
+    weights, share = shares[1:].astype(np.float32), float(shares[:2].sum() - 1)
+    curves = np.tensordot(weights, list(rows.mapper(refitted, range(2))), 1)
+    change = curves - np.tensordot(weights, [kind.curves for kind in kinds], 1)
+    std = DEVIATION * replace(flat, curves=change).small_terms(encoded[0].X).std(axis=1)
+    intercept = share * (model.intercept - constant)
+    detail = replace(flat, curves=curves, share=share, intercept=intercept, std=std)
+    return detail, np.tensordot(shares, members, 1)
 
 
-def _boost_trials(
-    flat: Detail,
-    ranks: Array,
-    trials: Trials,
-    starts: Array,
-    loss: Loss,
-    ridge: float,
-) -> Boosted:
-    """Boost each trial from its start, in step, while the held rows gain.
-
-    Sweeps end early if they are too slow to come near the deviance of the main terms.
-    """
-    rows, held, runs, tails = trials.rows, trials.held, [], []
+def _tried(booster: Booster, ranked: Block, trials: Trials, starts: Array) -> Kind:
+    """Boost each trial from its start, in step, while the held rows gain."""
+    held, runs, tails = trials.held, [], []
     for fold, start in zip(trials.folds, starts, strict=True):
-        own = rows.folds == fold
+        own = trials.rows.folds == fold
         order = np.argsort(own, kind="stable")  # The held rows come last.
-        eta = np.take(rows.X + start, order, axis=1)
-        training = rows.take(~own)._replace(X=np.take(ranks, order, axis=1))
-        runs.append(boost(flat, training, eta, loss, ridge))
+        eta = np.take(trials.rows.X + start, order, axis=1)
+        training = trials.rows.take(~own)._replace(X=np.take(ranked.X, order, axis=1))
+        runs.append(booster.sweeps(training, eta))
         tails.append(eta[:, len(training.weights) :])
-    best, least = None, np.inf
-    rival = held_deviance(trials.of_held(trials.main), held, loss)
+    rival = held_deviance(trials.of_held(trials.main), held, booster.loss)
+    kinds, least = list[Kind](), np.inf
     for count, curves in enumerate(zip(*runs, strict=True), 1):
         eta = np.hstack(tails) - held.X
-        deviance = held_deviance(eta, held, loss)
-        if best and not deviance < (1 - LEAST_GAIN) * least:
+        deviance = held_deviance(eta, held, booster.loss)
+        if kinds and not deviance < (1 - LEAST_GAIN) * least:
             break
-        best, gain, least = (
-            Boosted(eta, count, curves[0].copy()),
-            least - deviance,
-            deviance,
-        )
-        if deviance - 6 * gain > 2 * rival:
+        kinds.append(Kind(eta, count, curves[0].copy()))
+        # The first sweeps are gentle, and gain less than later ones.
+        if count > HORIZON and deviance - HORIZON * (least - deviance) > 2 * rival:
             break
-    assert best is not None
-    return best
+        least = deviance
+    return kinds[-1]

@@ -61,7 +61,9 @@ def fit(
 
     # 6. Add a detail where it pays, and learn the errors on rows that were left out.
     if trials:
-        fitted, eta = add_detail(fitted, state, samples.encoded, trials)
+        fitted, eta = add_detail(
+            fitted, state, samples.encoded, trials, source.constraints
+        )
         sample = trials.held_of(samples.encoded)
     else:
         fitted, eta = calibrated(fitted, state, sample), None

@@ -9,7 +9,7 @@ import numpy as np
 from ..._utils.arrays import Array
 from ..finalize.freeze import bounded_predictions
 from ..losses import Loss
-from ..rows.blocks import BLOCK_ROWS, Block, Rows, join
+from ..rows.blocks import Block, Rows, join
 from ..solver.linear import Linear, fit_linear
 from ..solver.objective import Objective
 from ..solver.state import State
@@ -38,9 +38,14 @@ class Trials(NamedTuple):
         """The held rows."""
         return self.rows.take(self.order)
 
+    def n_blocks(self, blocks: Sequence[Block]) -> int:
+        """Return how many of `blocks`, whose first rows are these, hold them."""
+        totals = np.cumsum([len(block.weights) for block in blocks])
+        return int(totals.searchsorted(len(self.rows.weights))) + 1
+
     def held_of(self, blocks: Sequence[Block]) -> Block:
         """Return the held rows, with the X of `blocks`, whose first rows are these."""
-        X = np.hstack([b.X for b in blocks[: len(self.rows.weights) // BLOCK_ROWS + 1]])
+        X = np.hstack([b.X for b in blocks[: self.n_blocks(blocks)]])
         return self.held._replace(X=np.take(X, self.order, axis=1).astype(float))
 
     def of_held(self, predictions: Sequence[Array] | Array) -> Array:

@@ -38,7 +38,13 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
     ranks = {k: np.tile(own, (N_FOLDS + 1, 1, 1)) for k, own in source.ranks.items()}
     table = Table(
-        blocks, source.categories, source.mapper, ranks, source.times, source.periods
+        blocks,
+        source.categories,
+        source.mapper,
+        ranks,
+        source.times,
+        source.periods,
+        source.constraints,
     )
     plain = plain_encoding(table)
     check_room(table.n_rows, len(plain.source), len(blocks[0].Y))

@@ -35,7 +35,10 @@ def refitter(
     units = loss.units(blocks, settings.output_weights)
     loss = loss.weighed(blocks, settings.output_weights)
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
-    model, table = units.to_working(fitted.model), Table(blocks, source.categories)
+    model, table = (
+        units.to_working(fitted.model),
+        Table(blocks, source.categories, constraints=source.constraints),
+    )
     # The lower levels hold directions still, which would pass for certainty.
     settings = replace(settings, opt_level="high")
     columns, (*_, state) = resume(fitted.encoding, model, blocks, table, loss, settings)

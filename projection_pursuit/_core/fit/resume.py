@@ -48,7 +48,14 @@ def resume(
         own = partial(curve, j, deviation, size)
         loadings = model.loadings[j] / size
         path.append(
-            path[-1].appended(direction / deviation, loadings, own, size**2, smoother)
+            path[-1].appended(
+                direction / deviation,
+                loadings,
+                own,
+                size**2,
+                smoother,
+                rows.constraints and rows.constraints.columns_of(direction),
+            )
         )
     state = path[-1].measured().adapted()
     return columns, [*path[:-1], backfit(state) if state.n_terms else state]

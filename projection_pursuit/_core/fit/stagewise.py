@@ -29,7 +29,7 @@ SEARCH_ROWS = 40_000
 def begin(objective: Objective) -> Path:
     """Return the model without terms, and for many classes their first terms."""
     state, settings = State.constant(objective).measured().adapted(), objective.settings
-    if _least_terms(state) > 1 and settings.turn:
+    if _least_terms(state) > 1 and settings.turn and not objective.rows.constraints:
         seeds = list(islice(discriminant_terms(state), settings.most_terms))
         if len(seeds) > 1:
             return [state, backfit(seeds[-1].measured(), SCOUTING_STEPS)]

@@ -63,7 +63,7 @@ def _with_picked_warps(
     columns: Columns, path: Path, sample: Sequence[Block], table: Table
 ) -> tuple[Columns, Path]:
     """Change warps where that improves a model of one output."""
-    state, (encoding, subspace, _) = path[-1], columns
+    state, (encoding, subspace, *_) = path[-1], columns
     if (
         len(state.terms.intercept) > 1
         or not state.n_terms

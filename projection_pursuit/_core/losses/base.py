@@ -77,6 +77,10 @@ class Loss:
         """Return a curvature for each output on which a step at a few rows is safe."""
         return at.curvature
 
+    def n_outputs(self, n_targets: int) -> int:
+        """Return the number of outputs of eta, for so many columns of the target."""
+        return n_targets
+
     def check(self, target: Array) -> None:
         """Raise ValueError for a target outside the loss's range."""
 

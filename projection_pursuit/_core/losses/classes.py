@@ -45,6 +45,10 @@ class Softmax(Loss):
         own = at.curvature if at.coupling is None else at.curvature - at.coupling**2
         return np.maximum(own, 0) + 0.2 * np.abs(at.residual)
 
+    def n_outputs(self, n_targets: int) -> int:
+        """Return the number of logits."""
+        return self.n_classes if self.n_classes > 2 else 1
+
     def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
         """Leave the class numbers as they are."""
         return TargetUnits(np.zeros(1), np.ones(1), np.zeros(1), np.ones(1))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._utils.arrays import Array, Mapper
+from .constraints import Constraints
 
 #: Rows in each of the first blocks: few enough that a Jacobian stays in the processor's
 #: cache, and no power of two, at which its rows would compete for the same cache lines.
@@ -95,17 +96,21 @@ class Rows:
     """
 
     def __init__(
-        self, blocks: Sequence[Block], pools: Array, mapper: Mapper = map
+        self,
+        blocks: Sequence[Block],
+        pools: Array,
+        mapper: Mapper = map,
+        constraints: Constraints | None = None,
     ) -> None:
         self.blocks = blocks
         self.pools = pools
-        self.mapper = mapper
+        self.mapper, self.constraints = mapper, constraints
         self.n_rows = sum(len(block.weights) for block in blocks)
         self.n = float(sum(block.weights.sum() for block in blocks))
 
     def holding(self, blocks: Sequence[Block]) -> "Rows":
         """Return other blocks of the same columns."""
-        return Rows(blocks, self.pools, self.mapper)
+        return Rows(blocks, self.pools, self.mapper, self.constraints)
 
     def without(self, fold: int) -> "Rows":
         """Return the rows of the other folds."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..._model.encoding import Categories
 from ..._utils.arrays import Array, Mapper
 from .blocks import Block, Rows
+from .constraints import Constraints
 
 Prepare = Callable[[Block], Block]
 
@@ -27,3 +28,4 @@ class Source(NamedTuple):
     times: Mapping[int, str] = {}
     periods: Mapping[int, float] = {}  # of the periodic columns
     ranks: Mapping[int, Array] = {}  # of the categories of each ordered column
+    constraints: Constraints | None = None  # on the input columns

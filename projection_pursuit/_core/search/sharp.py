@@ -34,7 +34,17 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
     if not settings.smoother.finer():
         return
     low, high = rows.extremes
-    middle, radius = (low + high)[:, None] / 2, (high - low)[:, None] / 2 + 1e-100
+    # A column whose effect must fall is read backwards, so that its curve rises.
+    signs = (
+        np.where(rows.constraints.signs < 0, -1, 1)
+        if rows.constraints
+        else np.ones(len(low))
+    )
+    middle, radius = (
+        (low + high)[:, None] / 2,
+        (signs * (high - low + 1e-100))[:, None] / 2,
+    )
+    low, high = np.sort([signs * low, signs * high], axis=0)
     residual, curvature = binned_residuals(
         state, lambda X, few: (X[few] - middle[few]) / radius[few], len(low), N_BINS
     )
@@ -60,7 +70,7 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
         ) / deviation
         known, only = (weights > 0) | with_steps, np.arange(len(low)) == k
         yield state.appended(
-            only / deviation,
+            only * signs / deviation,
             loadings,
             lambda z: np.interp(z, centres[known], values[known]),
             gain / weights.sum(),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from ..._utils.arrays import Array
 from ..losses import Derivatives
@@ -104,6 +105,8 @@ def _from_moments(state: State) -> tuple[Array, ...]:
 
 def _screen(state: State, directions: Array) -> Screened:
     """Scale `directions` to unit variance, and fit a step function along each."""
+    if constraints := state.objective.rows.constraints:
+        directions = constraints.allowed(directions)
     variance = np.vecdot(directions @ state.objective.rows.covariance, directions)
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
@@ -113,6 +116,12 @@ def _screen(state: State, directions: Array) -> Screened:
         state, lambda X, few: scaled[few] @ X, len(directions), N_BINS
     )
     curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
+    for c in np.flatnonzero(constraints.rising(directions != 0)) if constraints else ():
+        weights = curvature[c, :, 0]
+        residual[c, :, 0] = (
+            weights
+            * isotonic_regression(residual[c, :, 0] / weights, weights=weights).x
+        )
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return Screened(directions, residual, curvature, gain)
 
@@ -123,6 +132,11 @@ def _append(state: State, start: Screened) -> State:
     loadings = leading_loadings(residual, curvature)
     steps = residual @ loadings / curvature[:, 0]
     variance = gain / curvature.sum()
+    constraints = state.objective.rows.constraints
     return state.appended(
-        direction, loadings, lambda z: np.interp(z, BIN_CENTRES, steps), variance
+        direction,
+        loadings,
+        lambda z: np.interp(z, BIN_CENTRES, steps),
+        variance,
+        columns=constraints.columns_of(direction) if constraints else None,
     )

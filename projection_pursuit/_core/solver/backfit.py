@@ -83,6 +83,11 @@ def sweep(state: State) -> tuple[State, float]:
     n_rows, layout = (coreset or rows).n_rows, state.terms.layout
     joint_size = max(LEAST_JOINT, sqrt(JOINT_WORK / n_rows))
     joint_size = min(MOST_JOINT, joint_size * (rows.n_rows / n_rows) ** (1 / 3))
-    if len(layout.batches(int(joint_size))) > 1:
+    batches = layout.batches(int(joint_size))
+    if len(batches) > 1 and not (rows.constraints and rows.constraints.signs.any()):
         return lbfgs(state, layout.batches(BATCH_SIZE), turn=settings.turn)
-    return step(state, slice(0, state.n_terms), turn=settings.turn)
+    gain = 0.0
+    for batch in batches:  # L-BFGS knows no constraints, so those batches take turns.
+        state, own = step(state, batch, turn=settings.turn)
+        gain += own
+    return state, gain

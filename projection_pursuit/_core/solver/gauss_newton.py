@@ -5,6 +5,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
+from ..terms.cone import limits_of, nearest
 from .penalty import move, penalised_descent
 from .state import State
 
@@ -43,11 +44,18 @@ def step(state: State, active: slice, *, turn: bool = True) -> tuple[State, floa
         if damping:
             damped = gram.copy()
             _damp(damped, diagonal, unknowns.ends, damping)
-            change = dpotrs(_factorise(damped, diagonal), gradient, lower=1)[0]
+            factor = _factorise(damped, diagonal)
+            change = dpotrs(factor, gradient, lower=1)[0]
         else:
             change = root @ (gradient @ root)
+        if constraints := objective.rows.constraints:
+            now = np.append(terms.intercept, terms.params[active][unknowns.free])
+            limits = limits_of(terms.layout, unknowns, constraints)
+            metric = dtrtri(factor, lower=1)[0].T if damping else root
+            change = nearest(now + change, limits, metric) - now
         expected = change @ gradient
         moved, penalty, _ = move(terms, unknowns, change, ridge, covariance)
+        moved = moved.within(constraints) if constraints else moved
         trial = state._replace(terms=moved).measured()
         if trial.deviance + penalty < before:
             state, gain = trial, before - trial.deviance - penalty

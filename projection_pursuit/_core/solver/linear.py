@@ -7,6 +7,7 @@ import numpy as np
 from ..._utils.arrays import Array
 from ..losses import EXACT, Loss
 from ..rows.blocks import Block, Rows, Sums
+from ..terms.cone import nearest
 
 TOLERANCE = 1e-3
 #: The ridges that are tried, for each unit of the mean curvature.
@@ -79,6 +80,13 @@ def fit_linear(
         shrinkage = max(shrinkage, LEAST_CLASS_RIDGE * loss.of_classes)
 
         turn = (vectors @ (at_zero / (values + shrinkage) - now)[:, :, None])[:, :, 0]
+        if rows.constraints and (signs := rows.constraints.signs).any():
+            root, limits = (
+                vectors[0] / np.sqrt(values[0] + shrinkage),
+                np.diag(signs)[signs != 0],
+            )
+            goal = nearest((model.weights + turn)[0], limits, root)
+            turn = goal * (goal * signs >= 0) - model.weights
         shift = descent[:, 0] / totals - np.vecdot(turn, means)
         used = (vectors**2 @ (values / (values + shrinkage))[:, :, None])[:, :, 0]
         model = model._replace(ridge=shrinkage, dof=used.mean(axis=0) * n_outputs)

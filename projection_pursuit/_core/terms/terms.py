@@ -7,6 +7,8 @@ import numpy as np
 from ..._model.curves import evaluate_curves
 from ..._utils.arrays import Array
 from ..rows.blocks import Rows
+from ..rows.constraints import Constraints
+from .cone import keep_rising, keep_signs
 from .kernels import sum_basis, to_pieces
 from .layout import Layout
 from .smoothers import Smoother
@@ -41,6 +43,13 @@ class Terms:
         params = self.params if params is None else params
         return Terms(self.layout, intercept, params, self.grids)
 
+    def within(self, constraints: Constraints) -> "Terms":
+        """Return the terms without what rounding has left outside the constraints."""
+        params = self.params.copy()
+        keep_signs(params[:, self.layout.first_weight :], constraints)
+        keep_rising(params, self.layout, constraints)
+        return self.moved(self.intercept, params)
+
     def take(self, kept: Array) -> "Terms":
         """Return the model of only the terms that a mask keeps."""
         old = self.layout
@@ -69,16 +78,15 @@ class Terms:
         fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
         padding = np.zeros(layout.size - smoother.size)
         own = np.concatenate([fitted[1:], padding, loadings, direction])
-        return Terms(
-            layout,
-            self.intercept + fitted[0] * loadings,
-            np.concatenate([old.pad(self.params, layout.size), own[None]]),
-            np.concatenate([self.grids, grid]),
-        )
+        params = np.concatenate([old.pad(self.params, layout.size), own[None]])
+        keep_rising(params, layout, rows.constraints)
+        intercept = self.intercept + fitted[0] * loadings
+        return Terms(layout, intercept, params, np.concatenate([self.grids, grid]))
 
     def redrawn(self, rows: Rows, layout: Layout) -> "Terms":
         """Give the projections unit variance, and redraw the curves on grids over them."""
         directions = self.directions * layout.columns
+        keep_signs(directions, rows.constraints)
         variances = np.vecdot(directions @ rows.covariance, directions)
         deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
         directions /= deviations
@@ -92,6 +100,7 @@ class Terms:
             values = self.curves_at(nodes)[0][own]
             fitted[own, : 1 + smoother.size] = values @ smoother.from_nodes
         params = np.concatenate([fitted[:, 1:], self.loadings, directions], axis=1)
+        keep_rising(params, layout, rows.constraints)
         return Terms(
             layout, self.intercept + fitted[:, 0] @ self.loadings, params, grids
         )
