@@ -11,7 +11,6 @@ import pandas as pd
 from dask.delayed import Delayed
 from sklearn.utils import check_random_state
 
-from .._tables.levels import MAX_LISTED
 from .._tables.reading import Table
 from .._utils.arrays import Array
 from .._utils.validation import check_labels, check_weights
@@ -23,6 +22,8 @@ SHARE, LEAST_SAMPLE, MOST_SAMPLE = 0.25, 20_000, 130_000
 CLASS_ROWS = 200
 #: It has at least this many rows of each level, flag and column's gaps, or all of them.
 LEVEL_ROWS = 10
+#: Rows are sought for at most so many levels of a column.
+MOST_SOUGHT = MOST_SAMPLE // LEVEL_ROWS
 
 
 class Chunk(NamedTuple):
@@ -150,8 +151,8 @@ def _common_cells(sample: Chunk, categorical_features: Any) -> list[_Common]:
         counts = counts[counts > 0]
         if levels is None:  # Only a number that hardly varies can hide a flag.
             enough = counts.iloc[1:].sum() >= LEVEL_ROWS
-        else:
-            enough = len(counts) >= MAX_LISTED
+        else:  # An identifier leaves most of its levels unlisted.
+            enough = len(counts) > 2 * len(levels)
         values = None if enough else counts.index[counts >= LEVEL_ROWS]
         common.append(_Common(values, column.isna().sum() >= LEVEL_ROWS))
     return common
@@ -170,6 +171,6 @@ def _scarce_rows(
         if values is not None:
             rows = np.flatnonzero(free & ~missing & ~column.isin(values).to_numpy(bool))
             codes = pd.Series(pd.factorize(column.iloc[rows])[0])
-            listed = codes.isin(codes.value_counts().index[:MAX_LISTED])
+            listed = codes.isin(codes.value_counts().index[:MOST_SOUGHT])
             wanted[rows[listed & (codes.groupby(codes).cumcount() < LEVEL_ROWS)]] = True
     return chunk.take(wanted)
