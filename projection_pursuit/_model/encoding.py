@@ -163,7 +163,8 @@ def wave(cells: Array, period: float, harmonic: int) -> Array:
     for i in range(len(cells)):
         angle = 2 * np.pi * abs(harmonic) * (cells[i] % period / period)
         values[i] = np.sin(angle) if sine else np.cos(angle)
-    return values
+    # Values that are equal but for rounding must be equal, or ranks would tell them apart.
+    return np.rint(values * 2.0**36) / 2.0**36
 
 
 @kernel

@@ -1,8 +1,8 @@
 """An encoding as the tables by which C and ONNX read a raw row, and sums of what they read.
 
-A row is read into *cells*, one for each number, gap and score that is used, and into a row
-of effects for each column whose levels are used. Scaling is folded into the weights. A
-table that would change nothing is None.
+A row is read into *cells*, one for each number, wave, gap and score that is used, and into
+a row of effects for each column whose levels are used. Scaling is folded into the weights.
+A table that would change nothing is None.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model.encoding import GAP, LEVEL, NUMBER, SCORE, Encoding
+from .._model.encoding import CYCLE, GAP, LEVEL, NUMBER, SCORE, Encoding
 from .._utils.arrays import Array
 from ._dtypes import cast, cast_limits
 
@@ -27,6 +27,18 @@ class Numbers(NamedTuple):
     fence_high: Array | None = None
     width: Array | None = None
     fill: Array | None = None  # the cell for a gap, if not 0
+
+
+class Waves(NamedTuple):
+    """Columns whose cell is `sin(rate * fmod(x, period) + phase)`, or `fill` for a gap."""
+
+    column: Array
+    period: Array
+    rate: Array
+    phase: Array
+    fill: Array
+    fence_low: Array | None
+    fence_high: Array | None
 
 
 class Gaps(NamedTuple):
@@ -50,6 +62,7 @@ class Inputs(NamedTuple):
     """What is read of a raw row. A category that is not listed adds nothing."""
 
     numbers: Numbers | None
+    waves: Waves | None = None
     gaps: Gaps | None = None
     scores: Lookup | None = None
     levels: Lookup | None = None  # of rows of effects
@@ -58,7 +71,7 @@ class Inputs(NamedTuple):
     @property
     def columns(self) -> Array:
         """The input columns that are read."""
-        return _columns(self.numbers, self.gaps, self.scores, self.levels)
+        return _columns(self.numbers, self.waves, self.gaps, self.scores, self.levels)
 
     @property
     def categorical(self) -> Array:
@@ -95,18 +108,18 @@ class Reader:
     ) -> None:
         self.encoding, self.dtype = encoding, dtype
         used = used & np.isfinite(encoding.scale)
-        numbers, gaps, scores, self._levels = (
+        numbers, waves, gaps, scores, self._levels = (
             np.flatnonzero(used & (encoding.kind == kind))
-            for kind in (NUMBER, GAP, SCORE, LEVEL)
+            for kind in (NUMBER, CYCLE, GAP, SCORE, LEVEL)
         )
-        if used.sum() > sum(map(len, (numbers, gaps, scores, self._levels))):
-            raise ValueError("C and ONNX cannot compute a date's or a period's cycles.")
         centres = encoding.mean if centres is None else centres
         warped = encoding.width[numbers] > 0
         centre = np.where(warped, encoding.origin[numbers], centres[numbers])
         fill = encoding.mean[numbers] - np.where(warped, 0, centre)
-        self.encoded = np.concatenate([numbers, gaps, scores])
-        self.shift = np.concatenate([fill, encoding.mean[gaps], np.zeros(len(scores))])
+        self.encoded = np.concatenate([numbers, waves, gaps, scores])
+        self.shift = np.concatenate(
+            [fill, encoding.mean[waves], encoding.mean[gaps], np.zeros(len(scores))]
+        )
         self.scale = encoding.scale[self.encoded]
 
         runs, source = encoding.score_runs(), encoding.source
@@ -122,6 +135,7 @@ class Reader:
             n_rows += len(self._slots[k])
         self.inputs = Inputs(
             self._numbers(numbers, centre, fill) if len(numbers) else None,
+            self._waves(waves) if len(waves) else None,
             Gaps(source[gaps], *self._fences(gaps)) if len(gaps) else None,
             _lookup(source[scores], tables),
             _lookup(np.array(list(self._slots)), rows),
@@ -176,6 +190,17 @@ class Reader:
             fill=_unless_zero(fill, dtype),
         )
 
+    def _waves(self, kept: Array) -> Waves:
+        encoding = self.encoding
+        period, harmonic = encoding.period[kept], encoding.harmonic[kept]
+        rate, phase = 2 * np.pi * np.abs(harmonic) / period, np.pi / 2 * (harmonic > 0)
+        period, rate, phase, fill = (
+            cast(own, self.dtype) for own in (period, rate, phase, encoding.mean[kept])
+        )
+        return Waves(
+            encoding.source[kept], period, rate, phase, fill, *self._fences(kept)
+        )
+
     def _fences(self, kept: Array) -> tuple[Array | None, Array | None]:
         fences = np.array([-self.encoding.fence_low, self.encoding.fence_high])[:, kept]
         # Rounded inwards, a fence lets just the same cells through.
@@ -205,5 +230,5 @@ def _lookup(column: Array, tables: list[Array]) -> Lookup | None:
     return Lookup(column, size.cumsum() - size, size, np.concatenate(tables))
 
 
-def _columns(*parts: Numbers | Gaps | Lookup | None) -> Array:
+def _columns(*parts: Numbers | Waves | Gaps | Lookup | None) -> Array:
     return np.unique([k for part in parts if part for k in part.column]).astype(int)

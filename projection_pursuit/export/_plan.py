@@ -7,8 +7,10 @@ import numpy as np
 
 from .._classifier import ProjectionPursuitClassifier
 from .._model.detail import Detail
-from .._model.encoding import Categories, Encoding
+from .._model.encoding import CYCLE, NUMBER, Categories, Encoding
+from .._model.fitted import Fitted
 from .._model.predictor import Model
+from .._tables.names import column_names
 from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
 from ._dtypes import cast, cast_limits
@@ -81,6 +83,8 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     used = np.count_nonzero(weights, axis=1) > 0
     if detail:
         used[detail.columns] = True
+    if dtype == np.float32:
+        _check_rounding(fitted, used, dtype, column_names(model))
     reader = Reader(
         encoding, used, dtype, _centres(encoding, detail) if detail else None
     )
@@ -98,6 +102,29 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
         "softmax" if fitted.link == "logit" else fitted.link,
         None if costs is None else cast(costs, dtype),
     )
+
+
+def _check_rounding(
+    fitted: Fitted, used: Array, dtype: np.dtype, names: list[str]
+) -> None:
+    """Refuse a type that blurs a time or a cycle by over a thousandth of its length."""
+    encoding = fitted.encoding
+    is_wave = encoding.kind == CYCLE
+    is_time = (encoding.kind == NUMBER) & np.isin(encoding.source, list(fitted.times))
+    for e in np.flatnonzero(used & (is_wave | is_time)):
+        middle = encoding.mean[e]
+        if is_wave[e]:
+            middle = (encoding.low[e] + encoding.high[e]) / 2
+            length = encoding.period[e] / abs(encoding.harmonic[e])
+        elif encoding.width[e] > 0:
+            middle, length = encoding.origin[e], encoding.width[e]
+        else:
+            length = encoding.scale[e]
+        if (step := np.spacing(cast(abs(middle), dtype))) > 1e-3 * length:
+            raise ValueError(
+                f"{dtype} rounds column {names[encoding.source[e]]!r} to {step:g}, which "
+                "is too coarse for the model. Use dtype='double'."
+            )
 
 
 def _stable(pieces: Array, dtype: np.dtype) -> Array:

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit
 from sklearn.linear_model import RidgeCV
 
+from projection_pursuit import ProjectionPursuitClassifier
 from projection_pursuit.export import from_json, to_json
 
 
@@ -54,6 +55,15 @@ def test_levels_of_two_rows_do_as_well_as_one_hot_ridge():
     y, flags = np.tile(effects, 2) + 0.5 * rng.normal(size=80), pd.get_dummies(X)
     ridge = RidgeCV(np.logspace(-3, 3, 25)).fit(flags, y).score(flags[:40], effects)
     assert fit(X, y).score(X[:40], effects) > ridge - 0.05
+
+
+@pytest.mark.parametrize("r", ["auto", 3])
+def test_many_classes_get_scores_though_their_rows_repeat(r):
+    codes = np.random.default_rng(0).integers(200, size=2000)
+    X = pd.DataFrame({"c": pd.Categorical(codes)})
+    model = ProjectionPursuitClassifier(r, random_state=0).fit(X, codes % 4)
+    assert model.encoded_feature_names_[-1] == "c=(score 3)"
+    assert model.score(X, codes % 4) > 0.99
 
 
 def test_too_many_levels_are_refused_but_an_id_column_is_not():

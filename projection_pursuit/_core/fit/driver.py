@@ -48,7 +48,8 @@ def fit(
     path = widened(finish(path), loss)
     if source.remote:
         everything = source.remote(columns.preparing(units), path[-1].objective.rows)
-        path = finish(enlarge(path, everything))
+        if not columns.scores_leak(table.n_rows / everything.n_rows):
+            path = finish(enlarge(path, everything))
 
     # 4. Fit again without each fold, and shrink towards a linear model by that evidence.
     trials = settings.holds_out and cross_validate(searched_state, samples.judged, loss)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
-from ..columns.plain import Table, plain_encoding
+from ..columns.plain import MAX_LEVELS, Table, plain_encoding
 from ..columns.working import check_room, working_columns
 from ..losses import Loss
 from ..losses.units import TargetUnits
@@ -30,8 +30,10 @@ class Prepared(NamedTuple):
 
 def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     """Copy, order, weigh and scale the rows, and learn their plain encoding."""
+    n_levels = sum(len(levels or ()) for levels in source.categories)
+    hold_out = settings.holds_out or n_levels > MAX_LEVELS  # Scores need folds too.
     blocks, n_distinct, clusters = arrange(
-        source, of_classes=loss.of_classes, hold_out=settings.holds_out
+        source, of_classes=loss.of_classes, hold_out=hold_out
     )
     units = loss.units(blocks, settings.output_weights)
     loss = loss.weighed(blocks, settings.output_weights)

@@ -20,6 +20,7 @@ _OPENING = """\
    It reads {n_read:,} of {n_columns:,} columns. Its tables of numbers take {size:,} bytes.
 
    A row x holds $name_N_FEATURES raw cells, in the order of $name_feature_name.
+   Give a time in seconds, and for a date count them from 1970 in UTC.
    Give a gap as NAN, and do not compile with -ffast-math, which ignores it. */
 #ifndef $name_H_INCLUDED
 #define $name_H_INCLUDED

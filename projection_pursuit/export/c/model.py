@@ -54,7 +54,8 @@ def to_c(
 
     Notes
     -----
-    In a row, a gap is NaN. A category is its index in the list that
+    In a row, a gap is NaN, and a time is in seconds, for a date since 1970 in UTC.
+    A category is its index in the list that
     ``NAME_category_name`` gives, and any other index, such as -1, is an unseen one. The
     opening comment says how many columns are read, and how large the tables are.
     """

@@ -3,18 +3,24 @@
 import numpy as np
 
 from ..._utils.arrays import Array
-from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums
+from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums, Waves
 from .text import block, index_type, loop, table_bytes, tables
 
 
 def read(inputs: Inputs) -> list[str]:
     """Declare and fill `cell`, and `row` with each row of effects or -1."""
     lines, n_cells = [], 0
-    for part in inputs.numbers, inputs.gaps, inputs.scores:
+    for part in inputs.numbers, inputs.waves, inputs.gaps, inputs.scores:
         if part:
             cell = f"cell[{n_cells} + i]" if n_cells else "cell[i]"
             if isinstance(part, Numbers):
                 body = _number(part, cell, inputs.skips_gaps)
+            elif isinstance(part, Waves):
+                body = [
+                    f"{cell} = fill[i];",
+                    f"if (!({_is_sound(part)})) continue; /* It is a gap. */",
+                    f"{cell} = sin$f(rate[i] * fmod$f(v, period[i]) + phase[i]);",
+                ]
             elif isinstance(part, Gaps):
                 body = [f"{cell} = {_is_sound(part)} ? 0 : 1;"]
             else:
@@ -29,14 +35,14 @@ def read(inputs: Inputs) -> list[str]:
     return lines or ["(void)x;"]
 
 
-def _each_column(part: Numbers | Gaps | Lookup, body: list[str]) -> list[str]:
+def _each_column(part: Numbers | Waves | Gaps | Lookup, body: list[str]) -> list[str]:
     arrays, count, cell = part._asdict(), len(part.column), "x[column[i]]"
     if part.column.tolist() == list(range(count)):
         arrays["column"], cell = None, "x[i]"
     return block("", [*tables(**arrays), *loop("i", count, f"$T v = {cell};", *body)])
 
 
-def _is_sound(part: Numbers | Gaps) -> str:
+def _is_sound(part: Numbers | Waves | Gaps) -> str:
     tests = [] if part.fence_low is None else ["v >= fence_low[i]"]
     tests += [] if part.fence_high is None else ["v <= fence_high[i]"]
     # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.

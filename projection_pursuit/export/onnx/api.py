@@ -46,7 +46,8 @@ def to_onnx(model: Any, *, dtype: str = "float") -> "ModelProto":
 
     Notes
     -----
-    In an estimator's input, a gap is NaN. A category is its index in the list that the
+    In an estimator's input, a gap is NaN, and a time is in seconds, for a date since
+    1970 in UTC. A category is its index in the list that the
     metadata "categories" gives, and any other index, such as -1, is an unseen one. A
     pipeline takes just the numbers that it takes in Python.
     """

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils.arrays import Array
-from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums
+from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums, Waves
 from .nodes import Graph
 
 #: For each categorical column, the values that stand for its categories in the input.
@@ -21,6 +21,11 @@ def read(g: Graph, inputs: Inputs, keys: Keys | None) -> tuple[str, list[str]]:
     parts, rows = [], []
     if inputs.numbers:
         parts.append(_numbers(g, inputs.numbers, inputs.skips_gaps))
+    if waves := inputs.waves:
+        x = g.columns(waves.column)
+        angle = g("Mul", g("Mod", x, waves.period, fmod=1), waves.rate)
+        wave = g("Sin", g("Add", angle, waves.phase))
+        parts.append(g("Where", _is_sound(g, x, waves), wave, waves.fill))
     if inputs.gaps:
         sound = _is_sound(g, g.columns(inputs.gaps.column), inputs.gaps)
         parts.append(g("Where", sound, 0, 1))
@@ -48,7 +53,7 @@ def add_up(g: Graph, sums: Sums, cells: str, rows: list[str]) -> str:
     return g("Add", total, sums.bias)
 
 
-def _is_sound(g: Graph, x: str, part: Numbers | Gaps) -> str:
+def _is_sound(g: Graph, x: str, part: Numbers | Waves | Gaps) -> str:
     fences = {"GreaterOrEqual": part.fence_low, "LessOrEqual": part.fence_high}
     tests = [g(op, x, fence) for op, fence in fences.items() if fence is not None]
     if not tests:

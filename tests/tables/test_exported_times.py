@@ -1,0 +1,102 @@
+"""Dates, cycles, ranks and scores through Dask, C and ONNX."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from export.cases import raw_rows
+from export.compiling import apply, needs_compilers
+from export.onnx_running import run
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import fit
+
+from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit.export import from_json, to_c, to_json, to_onnx
+
+dd = pytest.importorskip("dask.dataframe")
+remote = pytest.importorskip("projection_pursuit.dask")
+
+PARAMS = {"periodic_features": {"wind": 360}, "random_state": 0}
+SIZES = ["small", "medium", "large", "huge"]
+
+
+def shop(n, step, start="1969-12-01"):
+    """Return a table with every new kind of column, and a target that uses them all."""
+    rng = np.random.default_rng(0)
+    when = pd.Series(pd.date_range(start, periods=n, freq=step, tz="Asia/Tokyo"))
+    size, store = rng.integers(4, size=n), rng.integers(150, size=n)
+    X = pd.DataFrame(
+        {
+            "when": when.mask(np.arange(n) % 40 == 0),
+            "wind": rng.uniform(-400, 800, n).round(),
+            "wait": pd.to_timedelta(rng.integers(600, size=n), "s"),
+            "size": pd.Categorical.from_codes(size, SIZES, ordered=True),
+            "store": [f"store {i}" for i in store],
+        }
+    )
+    y = np.sin(when.dt.hour / 24 * 2 * np.pi) + (when.dt.day_of_week > 4) + size / 2
+    y += np.cos(np.radians(X["wind"])) + X["wait"].dt.seconds / 300 + np.sin(store)
+    return X, y + np.arange(n) / n + 0.1 * rng.normal(size=n)
+
+
+def exported(model, X, folder, dtype):
+    """Return the predictions of C and of ONNX, which take times as seconds."""
+    since = X["when"] - pd.Timestamp(0, tz="UTC")
+    seconds = X.assign(when=since.dt.total_seconds(), wait=X["wait"].dt.total_seconds())
+    rows = raw_rows(model, seconds)
+    *_, from_onnx = run(to_onnx(model, dtype=dtype), X=rows.astype(dtype[0])).values()
+    return apply(folder, to_c(model, dtype=dtype), rows, dtype)[:, 0], from_onnx[:, 0]
+
+
+@needs_compilers
+@pytest.mark.parametrize("start", ["1969-12-01", "2024-01-01"])
+def test_exports_take_seconds(start, tmp_path):
+    X, y = shop(1800, "h", start)
+    model = fit(X[:1500], y[:1500], r=2, detail=True, **PARAMS)
+    assert model.score(X[1500:], y[1500:]) > 0.9
+    assert {"size=(rank)", "store=(score)"} < {*model.encoded_feature_names_}
+    for found in exported(from_json(to_json(model)), X, tmp_path, "double"):
+        assert_allclose(found, model.predict(X), atol=1e-8)
+
+
+@needs_compilers
+def test_single_precision_serves_for_days_and_is_refused_for_hours(tmp_path):
+    X, y = shop(800, "D", "2024-01-01 09:00")
+    model = fit(X, y, r=2, **PARAMS)
+    for found in exported(model, X, tmp_path, "float"):
+        assert_allclose(found, model.predict(X), atol=1e-4)
+    hourly = fit(*shop(500, "h", "2024-01-01"), r=1, **PARAMS)
+    for export in to_c, to_onnx:
+        with pytest.raises(ValueError, match=r"column 'when' to 128.*dtype='double'"):
+            export(hourly, dtype="float")
+
+
+def fit_lazily(X, y, **params):
+    lazy = dd.from_pandas(X.assign(y=y), 4)
+    return remote.fit(ProjectionPursuitRegressor(**params), lazy[list(X)], lazy["y"])
+
+
+def test_dask_reads_the_same_columns():
+    X, y = shop(800, "h")
+    model, expected = (
+        fit_lazily(X, y, r=2, **PARAMS),
+        fit(X, y, r=2, **PARAMS).predict(X),
+    )
+    assert_array_equal(model.predict(X), expected)
+    assert_allclose(remote.predict(model, dd.from_pandas(X, 3)).compute(), expected)
+
+
+def test_dask_passes_over_dates_beyond_its_sample():
+    X, y = shop(24_000, "h")
+    X = X.drop(columns="store").assign(when=X["when"].map(str, na_action="ignore"))
+    lazy, local = fit_lazily(X, y, r=1, **PARAMS), fit(X, y, r=1, **PARAMS)
+    assert lazy.score(X, y) > local.score(X, y) - 0.005
+
+
+def test_dask_does_not_trust_scores_on_the_rows_that_they_came_from():
+    rng = np.random.default_rng(0)
+    codes, effects = rng.integers(6000, size=24_000), rng.normal(size=6000)
+    X = pd.DataFrame({"c": [f"level {i}" for i in codes]})
+    y = effects[codes] + 2 * rng.normal(size=len(X))
+    lazy, local = (f(X, y, r=1, random_state=0) for f in (fit_lazily, fit))
+    errors = [np.mean((m.predict(X) - effects[codes]) ** 2) for m in (lazy, local)]
+    assert errors[0] < 1.05 * errors[1]
