@@ -16,7 +16,7 @@ from ._blocks import by_input_column
 
 @dataclass(frozen=True)
 class Explanation:
-    """The result of :func:`explain`. Its attributes are arguments of `shap.Explanation`.
+    """The result of :func:`explain`. Its arrays fit into `shap.Explanation`.
 
     Attributes
     ----------
