@@ -11,7 +11,10 @@ from projection_pursuit._core.solver.state import State
 
 def constant(X, y, loss=None, **params):
     settings = ProjectionPursuitRegressor(random_state=0, **params)._settings()
-    rows = Rows([Block(X.T.copy(), y[None], np.ones(len(y)))], np.arange(X.shape[1]))
+    rows = Rows(
+        [Block(X.T.copy(), y[None], np.ones(len(y)), np.zeros(len(y), np.uint8))],
+        np.arange(X.shape[1]),
+    )
     return State.constant(Objective(rows, loss or SquaredError(), settings)).measured()
 
 

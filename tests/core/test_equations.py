@@ -22,7 +22,7 @@ def test_equations_agree_with_a_finite_difference_jacobian(
     rng = np.random.default_rng(0)
     Y = rng.dirichlet(np.ones(n_outputs + 1), 60).T[1:]
     Y = Y.argmax(axis=0)[None] if loss.of_classes else Y
-    block = Block(rng.normal(size=(4, 60)), Y, rng.uniform(0.5, 2, 60))
+    block = Block(rng.normal(size=(4, 60)), Y, rng.uniform(0.5, 2, 60), np.zeros(60))
     # Each term has its own knots and its own columns.
     columns = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [1, 1, 0, 1]], dtype=bool)
     layout = Layout([Spline(3, 4), Spline(3, 7), Spline(3, 2)], columns, n_outputs)

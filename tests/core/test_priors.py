@@ -8,7 +8,6 @@ from projection_pursuit._core.losses import SquaredError
 from projection_pursuit._core.solver.backfit import backfit
 from projection_pursuit._core.solver.equations import Expansion
 from projection_pursuit._core.solver.gauss_newton import step
-from projection_pursuit._core.terms.smoothers import roughness
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1.7, 1.7, size=(200, 6))
@@ -32,7 +31,7 @@ def test_a_curve_learns_the_precisions_of_greatest_marginal_likelihood():
         covariance = basis / precision @ basis.T + 1e3 + state.dispersion * np.eye(200)
         return -multivariate_normal.logpdf(y, cov=covariance)
 
-    rough = roughness(basis.shape[1])
+    rough = terms.layout.roughness[0]
     best = minimize(
         lambda p: minus_log_evidence(np.exp(p[0]) + np.exp(p[1]) * rough),
         [0, 0],

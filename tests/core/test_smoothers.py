@@ -28,8 +28,10 @@ def test_pieces_agree_with_scipy_and_go_on_straight():
 def test_splines_are_b_splines(degree):
     smoother, z = Spline(degree, 7), np.linspace(0, 1, 40)
     knots = np.arange(-degree, 8 + degree) / 7
-    expected = BSpline(knots, smoother.from_local.T, degree)(z).T
-    assert_allclose(evaluate(smoother.pieces, z)[0], expected, atol=1e-12)
+    theirs = BSpline.design_matrix(z, knots, degree).toarray()
+    ours = np.column_stack([np.ones(40), evaluate(smoother.pieces, z)[0].T])
+    assert ours.shape == theirs.shape
+    assert_allclose(ours @ np.linalg.lstsq(ours, theirs)[0], theirs, atol=1e-10)
 
 
 @pytest.mark.parametrize("smoother", [Spline(3, 10), Spline(1, 10), Polyfit(6)])

@@ -28,7 +28,7 @@ WARP_PRICE, PICKED_WARP_PRICE, TAIL_PRICE = 0.25, 2.5, 0.04
 COLUMN_PRICE, SPARSITY_COST = 0.5, 0.005
 #: What held-out rows must gain, in noise variances, from the linear floor, from the terms
 #: and from each kind of detail.
-FLOOR_PRICE, TERMS_PRICE, DETAIL_PRICE = 2.0, 2.0, 3.0
+FLOOR_PRICE, TERMS_PRICE, DETAIL_PRICE = 2.0, 2.0, 2.0
 #: Where a detail can take over, a further term must remove this share of the score.
 LEAST_GAIN_BESIDE_DETAIL = 0.04
 
