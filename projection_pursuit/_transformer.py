@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from itertools import islice
+from dataclasses import replace
 from numbers import Integral
 from typing import Self
 
@@ -19,19 +19,16 @@ from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
 )
-from tqdm.auto import tqdm
 
-from ._core.rows.blocks import by_column, join
-from ._core.rows.deduplicate import deduplicate
-from ._core.rows.moments import column_moments
-from ._explore.custom import Custom
-from ._explore.index import Index
+from ._core.rows.blocks import by_column
 from ._explore.indices import INDICES
+from ._explore.indices.custom import Custom
 from ._explore.projection import Projection
-from ._explore.sample import Sample
 from ._explore.search import Search
-from ._explore.views import loadings, signed, sphere
+from ._explore.table import Rows, in_canonical_order, sphere
+from ._explore.views import find_views, loadings
 from ._tables.names import column_names, named_table
+from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
 from ._utils.threads import threads
 from ._utils.validation import FLOATS, check_labels, check_number, check_option
@@ -42,26 +39,38 @@ class ProjectionPursuitTransformer(
 ):
     """Find the linear views of a table that an index scores as most interesting.
 
-    Directions are orthogonal once the data is sphered, so that the projections are
-    uncorrelated. The one exception is `"fisher"` with as many components as classes or
-    more: each further direction is orthogonal to the others in the standardised columns.
+    Directions are orthogonal once the data is sphered, so that the projections of the
+    rows that were fitted are uncorrelated. The one exception is `"fisher"` with as many
+    components as classes or more: each further direction is orthogonal to the others in
+    the standardised columns.
 
     Parameters
     ----------
     n_components : int, default=2
         The number of directions, at most the rank of the centred table.
-    index : str or callable, default="negentropy"
+    index : str or callable, default="clusters"
         What makes a projection interesting.
 
+        - `"clusters"`: groups of rows. It leaves outliers out of the fit, is not drawn
+          to columns with few values, and leans to the principal components where
+          groups are faint.
         - `"negentropy"`, `"legendre"`: any broad departure from a normal shape.
         - `"entropy"`: any departure, including narrow stripes.
-        - `"min_kurtosis"`, `"holes"`: clusters.
+        - `"min_kurtosis"`, `"holes"`: clusters of similar size.
         - `"kurtosis"`, `"central_mass"`: heavy tails and outliers.
         - `"skewness"`: one long tail.
         - `"fisher"`: classes with different means. It needs labels.
         - `"kl"`: classes that differ in any way. It needs labels.
         - A function from one projection, of shape (n_rows,) with mean 0 and variance 1,
           to a number that is larger for better. Rows may be a subsample, in any order.
+    search : {"sequential", "joint"}, default="sequential"
+        Whether to find one direction after another, or all at once under one index of
+        the whole projection. `"clusters"`, `"holes"`, `"central_mass"`, `"legendre"`,
+        `"entropy"`, `"fisher"` and `"kl"` have such a joint form.
+    categorical_features : "from_dtype", None or array-like, default="from_dtype"
+        The columns that hold categories: positions, names or a boolean mask.
+        "from_dtype" takes a data frame's categorical and text columns, and None takes
+        none. Any column may have gaps.
     n_init : int, default=32
         The number of starts that are climbed for each direction.
     max_iter : int, default=500
@@ -78,12 +87,13 @@ class ProjectionPursuitTransformer(
 
     Attributes
     ----------
-    directions_ : ndarray of shape (n_components, n_features_in_)
+    directions_ : ndarray of shape (n_components, n_encoded_features)
         Unit directions in standardised units, highest index first. The largest entry of
         each is positive, unless a callable index scores that sign lower.
     index_values_ : ndarray of shape (n_components,)
-        The index of each projection of the training rows.
-    encoded_feature_names_ : ndarray of shape (n_features_in_,)
+        The index of each projection of the training rows. After a joint search, each
+        entry is the index of the whole view.
+    encoded_feature_names_ : ndarray of shape (n_encoded_features,)
         The names of the columns of `directions_`.
     n_iter_ : int
         The most trial steps that a direction's last climb took.
@@ -107,8 +117,10 @@ class ProjectionPursuitTransformer(
     def __init__(
         self,
         n_components: int = 2,
-        index: str | Callable[[Array], float] = "negentropy",
+        index: str | Callable[[Array], float] = "clusters",
         *,
+        search: str = "sequential",
+        categorical_features: ArrayLike | str | None = "from_dtype",
         n_init: int = 32,
         max_iter: int = 500,
         tol: float = 1e-6,
@@ -118,6 +130,8 @@ class ProjectionPursuitTransformer(
     ) -> None:
         self.n_components = n_components
         self.index = index
+        self.search = search
+        self.categorical_features = categorical_features
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
@@ -130,8 +144,8 @@ class ProjectionPursuitTransformer(
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
-            The rows, in any units.
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, in any units, perhaps with categories and gaps.
         y : array-like of shape (n_samples,), default=None
             Class labels for `"fisher"` and `"kl"`. Other indices ignore it.
 
@@ -141,35 +155,22 @@ class ProjectionPursuitTransformer(
             The fitted estimator.
         """
         self.__dict__.pop("_projection", None)
-        search = self._search()
-        index, rng = search.index, check_random_state(self.random_state)
-        table, labels = self._training_rows(X, y, index, reset=True)
+        search, rng = self._search(), check_random_state(self.random_state)
+        rows = self._rows(X, y, search.index.supervised, None)
+        categories = rows.categories
         with threads(self.n_jobs) as mapper:
-            columns, labels, mean, scale = _standardise(table, labels)
-            sphering = sphere(columns, index, self.n_components)
-            sample = Sample(sphering.matrix @ columns, labels, sphering.variances)
-            del columns
-            pursuit = islice(
-                search.pursue(sample, sphering, rng, mapper), self.n_components
-            )
-            bar = tqdm(
-                pursuit,
-                desc="Fitting",
-                total=self.n_components,
-                unit=" directions",
-                disable=not self.verbose,
-            )
-            ends, n_iters, converged = zip(*bar, strict=True)
-            found = signed(np.vstack(ends), sphering, index, sample)
-            values = index.values(found, sample)
-            self._ranking = np.argsort(-values, kind="stable")
-            directions = sphering.to_columns(found[self._ranking])
+            table = sphere(in_canonical_order(rows), search)
+            del rows
+            views = find_views(table, search, rng, mapper, bool(self.verbose))
             self._projection = Projection(
-                mean, scale, directions, loadings(directions, sphering)
+                categories,
+                table.encoding,
+                views.directions,
+                loadings(views.directions, table.sphering),
             )
-        self.index_values_ = values[self._ranking]
-        self.n_iter_ = max(n_iters)
-        if not all(converged):
+        self.index_values_, self._ranking = views.values, views.ranking
+        self.n_iter_ = views.n_iter
+        if not views.converged:
             warnings.warn(
                 f"A direction was still turning after max_iter={self.max_iter} steps. "
                 "Raise max_iter or tol.",
@@ -192,7 +193,9 @@ class ProjectionPursuitTransformer(
             The projections, highest index first.
         """
         check_is_fitted(self)
-        return self._projection.transform(self._table(X, reset=False))
+        return self._projection.transform(
+            self._numbers(X, self._projection.categories)[0]
+        )
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """Estimate rows from their projections, by least squares on the training rows.
@@ -206,7 +209,8 @@ class ProjectionPursuitTransformer(
         -------
         ndarray of shape (n_samples, n_features_in_)
             Rows in the original units that have these projections. Training rows come
-            back exactly when `n_components` is their rank.
+            back exactly when `n_components` is their rank. A categorical column gets
+            its likeliest category, and the array then holds objects.
         """
         check_is_fitted(self)
         projections = check_array(X, dtype=FLOATS, input_name="X")
@@ -219,25 +223,31 @@ class ProjectionPursuitTransformer(
 
     @property
     def directions_(self) -> Array:
-        """The unit directions, of shape (n_components, n_features_in_)."""
+        """The unit directions, of shape (n_components, n_encoded_features)."""
         check_is_fitted(self)
         return self._projection.directions
 
     @property
     def encoded_feature_names_(self) -> Array:
-        """The names of the columns of `directions_`, which are the input columns."""
+        """The names of the columns of `directions_`."""
         check_is_fitted(self)
-        return np.array(column_names(self), dtype=object)
+        return self._projection.encoded_names(column_names(self))
 
     @property
     def _n_features_out(self) -> int:
         return len(self.directions_)
+
+    @property
+    def _directions_in_turn(self) -> Array:
+        """Each depends on those that were found before it, not on those above it."""
+        return self.directions_[np.argsort(self._ranking)]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_projection")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
         known = isinstance(self.index, str) and self.index in INDICES
         tags.target_tags.required = known and INDICES[str(self.index)].supervised
         return tags
@@ -253,30 +263,59 @@ class ProjectionPursuitTransformer(
             if callable(self.index)
             else INDICES[check_option(self.index, "index", INDICES)]()
         )
-        return Search(index, self.n_init, self.max_iter, self.tol)
-
-    def _table(self, X: ArrayLike, reset: bool) -> Array:
-        """Return X as floats, or name a column that is not finite numbers."""
-        given = named_table(self, X, reset=reset, mixed=False)
-        if reset and given.shape[0] < 2:
-            raise ValueError("X has 1 sample, but a projection needs at least 2.")
-        table = given.numbers((None,) * given.shape[1])
-        if not np.isfinite(table).all():
-            column = int(np.isfinite(table).all(axis=0).argmin())
-            name = getattr(self, "feature_names_in_", range(table.shape[1]))[column]
-            cause = "NaN" if np.isnan(table[:, column]).any() else "infinity"
-            raise ValueError(
-                f"X contains {cause} in column {name!r}. Impute or drop it."
+        joint = check_option(self.search, "search", ("sequential", "joint")) == "joint"
+        if joint and index.most_axes == 1:
+            names = (name for name, known in INDICES.items() if known.most_axes != 1)
+            given = (
+                "A callable index" if callable(self.index) else f"index={self.index!r}"
             )
-        return table
+            raise ValueError(
+                f"{given} scores one direction at a time, and has no joint form. With "
+                f"search='joint', index must be one of {', '.join(map(repr, names))}."
+            )
+        joint = joint and self.n_components > 1
+        return Search(
+            index, self.n_components, joint, self.n_init, self.max_iter, self.tol
+        )
 
-    def _training_rows(
-        self, X: ArrayLike, y: ArrayLike | None, index: Index, reset: bool
-    ) -> tuple[Array, Array]:
+    def _numbers(
+        self, X: ArrayLike, categories: Categories | None
+    ) -> tuple[Array, Categories]:
+        """Return X as floats, with categories as indices. New `categories` are learnt."""
+        chosen = self.categorical_features
+        mixed = (
+            not isinstance(chosen, str | None)
+            if categories is None
+            else categories.count(None) < len(categories)
+        )
+        table = named_table(self, X, reset=categories is None, mixed=mixed)
+        categories = categories or table.categories(
+            chosen, np.ones(table.shape[0], bool)
+        )
+        numbers = table.numbers(categories)
+        refuse_infinity(numbers, table.names)
+        return numbers, categories
+
+    def _encoded(self, X: ArrayLike) -> Array:
+        """Return the standardised rows (rows, encoded columns)."""
+        fitted = self._projection
+        return fitted.encoding.encode(
+            by_column(self._numbers(X, fitted.categories)[0])
+        ).T
+
+    def _rows(
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None,
+        labelled: bool,
+        categories: Categories | None,
+    ) -> Rows:
         """Return the table and its rows' class numbers, all 0 if they are not needed."""
-        table = self._table(X, reset)
-        if not index.supervised:
-            return table, np.zeros(len(table), dtype=np.intp)
+        table, categories = self._numbers(X, categories)
+        if len(table) < 2:
+            raise ValueError("X has 1 sample, but a projection needs at least 2.")
+        if not labelled:
+            return Rows(table.T, np.zeros(len(table), dtype=np.intp), categories)
         if y is None:
             raise ValueError(
                 f"index={self.index!r} needs class labels: it requires y to be passed, "
@@ -288,7 +327,18 @@ class ProjectionPursuitTransformer(
             raise ValueError(
                 f"index={self.index!r} needs at least two classes, but y has one class."
             )
-        return table, labels
+        return Rows(table.T, labels, categories)
+
+    def _revisit(
+        self, X: ArrayLike, y: ArrayLike | None, labelled: bool = True
+    ) -> tuple[Search, Rows]:
+        """Return the fit's search, and these rows as the fit would read them."""
+        check_is_fitted(self)
+        fitted = self._projection
+        search = replace(self._search(), n_components=len(fitted.directions))
+        labelled = labelled and search.index.supervised
+        rows = self._rows(X, y, labelled, fitted.categories)
+        return search, rows._replace(cells=by_column(rows.cells.T))
 
     def _refitter(
         self, X: ArrayLike, y: ArrayLike | None = None
@@ -298,35 +348,15 @@ class ProjectionPursuitTransformer(
         Each direction climbs from its fitted value, so it keeps its place and its sign,
         and is in the fitted standardised units.
         """
-        check_is_fitted(self)
-        search, fitted, ranking = self._search(), self._projection, self._ranking
-        table, labels = self._training_rows(X, y, search.index, reset=False)
-        columns = by_column((table - fitted.mean) / fitted.scale)
-        columns -= columns.mean(axis=1, keepdims=True)
-        columns[~fitted.loadings.any(axis=0)] = 0  # Constant but for rounding.
-        sphering = sphere(columns, search.index, len(ranking))
-        sample = Sample(sphering.matrix @ columns, labels, sphering.variances)
-        # Each direction was constrained by those found before it, not by those above it.
-        starts = sphering.from_columns(fitted.directions[np.argsort(ranking)])
+        search, given = self._revisit(X, y)
+        table = sphere(given, search, self._projection.encoding)
+        sphering, ranking = table.sphering, self._ranking
+        starts = sphering.from_columns(self._directions_in_turn)
+        places = np.full(len(given.labels), -1)
+        places[table.kept] = np.arange(len(table.kept))
 
         def refit(rows: Array) -> Array:
-            followed = search.follow(sample.take(rows), starts)
-            return sphering.to_columns(followed)[ranking]
+            sample = table.sample.take(places[rows][places[rows] >= 0])
+            return sphering.to_columns(search.follow(sample, starts))[ranking]
 
         return refit
-
-
-def _standardise(table: Array, labels: Array) -> tuple[Array, Array, Array, Array]:
-    """Return standardised (columns, rows) and labels in canonical order, mean and scale."""
-    blocks = deduplicate(table, labels[:, None], np.ones(len(table)))
-    _, _, mean, deviation, *_ = column_moments(blocks, lambda block: block.X)
-    columns, classes, weights = join(blocks)
-    del blocks
-    # Equal rows were merged, but a user's index knows nothing of weights.
-    repeats = np.rint(weights * (len(table) / weights.sum())).astype(np.intp)
-    if len(repeats) < len(table):
-        columns = columns.repeat(repeats, axis=1)
-    columns -= mean[:, None]
-    columns /= np.where(deviation > 0, deviation, np.inf)[:, None]
-    scale = np.where(deviation > 0, deviation, 1.0)
-    return columns, classes[0].repeat(repeats).astype(np.intp), mean, scale

@@ -44,7 +44,7 @@ class Unwrapped(NamedTuple):
                     )
         names = column_names(estimator, names)
         if isinstance(estimator, ProjectionPursuitTransformer):
-            return names
+            return list(estimator._projection.encoded_names(names))
         return list(estimator._fitted.encoded_names(names))
 
     def supervised(self, purpose: str) -> BaseProjectionPursuit:
@@ -53,6 +53,15 @@ class Unwrapped(NamedTuple):
             raise TypeError(
                 f"{purpose} needs a regressor or a classifier: the transformer has "
                 "neither curves nor a loss. Use ProjectionDisplay."
+            )
+        return self.estimator
+
+    def transformer(self, purpose: str) -> ProjectionPursuitTransformer:
+        """Return the transformer, without which `purpose` has no meaning."""
+        if not isinstance(self.estimator, ProjectionPursuitTransformer):
+            raise TypeError(
+                f"{purpose} needs a ProjectionPursuitTransformer, got "
+                f"{type(self.estimator).__name__}."
             )
         return self.estimator
 

@@ -33,7 +33,11 @@ def fit(X, y=None, **params):
 @parametrize_with_checks(
     [
         ProjectionPursuitTransformer(index=name)
-        for name in ("negentropy", "fisher", "kl")
+        for name in ("clusters", "negentropy", "fisher", "kl")
+    ]
+    + [
+        ProjectionPursuitTransformer(index=name, search="joint", n_init=4)
+        for name in ("clusters", "fisher")
     ]
 )
 def test_estimator_checks(estimator, check):
@@ -80,7 +84,7 @@ def test_inverse_transform_is_least_squares(seed, n_components):
     assert_allclose(model.inverse_transform(projections), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("index", ["negentropy", "entropy", "kl"])
+@pytest.mark.parametrize("index", ["clusters", "entropy", "kl"])
 def test_threads_do_not_change_the_result(index):
     X, y = table(5000)
     serial, shared = (fit(X, y, index=index, n_components=1, n_jobs=k) for k in (1, 2))
@@ -94,7 +98,7 @@ def test_repeated_rows_count_as_often_as_they_appear():
     assert_allclose(model.index_values_, stats.skew(model.transform(X)) ** 2)
 
 
-@pytest.mark.parametrize("index", ["negentropy", "fisher"])
+@pytest.mark.parametrize("index", ["clusters", "fisher"])
 def test_the_callers_data_is_unchanged(index):
     X, y = table()
     given_X, given_y = np.asfortranarray(X), y.copy()
@@ -181,7 +185,9 @@ class TestAwkwardTables:
         assert_array_equal(named.directions_, fit(X, y, index=index).directions_)
 
 
-@pytest.mark.parametrize("index", ["negentropy", "kurtosis", "fisher", "kl"])
+@pytest.mark.parametrize(
+    "index", ["clusters", "negentropy", "kurtosis", "fisher", "kl"]
+)
 def test_refits_on_the_same_rows_keep_their_place_and_sign(index):
     X, y = table()
     model = fit(X, y, index=index, n_components=3)
@@ -202,6 +208,13 @@ def test_refits_on_the_same_rows_keep_their_place_and_sign(index):
         ({"tol": np.nan}, "tol"),
         ({"n_jobs": 0}, "n_jobs"),
         ({"index": "pca"}, "index must be one of 'negentropy'"),
+        ({"search": "both"}, "search must be one of 'sequential', 'joint'"),
+        (
+            {"search": "joint", "index": "skewness"},
+            "'skewness'.*no joint form.*'holes'",
+        ),
+        ({"search": "joint", "index": np.std}, "callable index.*no joint form"),
+        ({"categorical_features": [9]}, "categorical_features has 9"),
         ({"index": "fisher"}, "index='fisher' needs class labels"),
         ({"index": "kl"}, "index='kl' needs class labels"),
         ({"index": lambda z: np.nan}, "index callable returned nan"),
@@ -217,9 +230,8 @@ def test_bad_parameters_are_named(params, message):
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
-        (np.nan, "NaN"),
         (np.inf, "infinity"),
-        ("1,5", "text"),
+        ("1,5", r"numbers as text \('1,5'\)"),
         (pd.Timestamp(0), "dates or times"),
     ],
 )

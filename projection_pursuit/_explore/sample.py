@@ -1,15 +1,17 @@
 """Sphered rows, and the moments of them that indices and starts share."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from .._utils.arrays import Array
+from .contiguity import contiguity
 
 #: Added to every variance, since a subsample can be constant along a direction.
 VARIANCE_FLOOR = 1e-12
-#: Rows that are weighted at a time, so that no second copy of the table is made.
-CHUNK_ROWS = 8192
+#: Rows that are worked on at a time, so that no second copy of the table is made.
+CHUNK_ROWS = 4000
 
 
 class Sample:
@@ -17,21 +19,54 @@ class Sample:
 
     `Z` is (dimensions, rows), and is centred in place. `labels` numbers each row's class
     from 0. `variances` holds the standardised table's variance along each dimension.
+    `discreteness` is a quadratic form of directions that lean on columns with ties.
     """
 
-    def __init__(self, Z: Array, labels: Array, variances: Array) -> None:
+    def __init__(
+        self,
+        Z: Array,
+        labels: Array,
+        variances: Array,
+        discreteness: Array | None = None,
+    ) -> None:
         Z -= Z.mean(axis=1, keepdims=True)
         self.Z = Z
         self.labels = labels
         self.variances = variances
+        self._whole: Sample | None = None
         self.n = len(labels)
         self.class_sizes = np.bincount(labels)
         # Only the whole table is exactly sphered, so indices rescale by this.
         self.covariance = Z @ Z.T / self.n + VARIANCE_FLOOR * np.eye(len(Z))
+        self.discreteness = (
+            np.zeros_like(self.covariance) if discreteness is None else discreteness
+        )
 
     def take(self, rows: Array) -> "Sample":
         """Return the sample of these row numbers."""
-        return Sample(self.Z.take(rows, axis=1), self.labels[rows], self.variances)
+        Z = self.Z.take(rows, axis=1)
+        return Sample(Z, self.labels[rows], self.variances, self.discreteness)
+
+    def thinned(self, stride: int) -> "Sample":
+        """Return every so many rows, which keep the neighbours that all rows have."""
+        other = self.take(np.arange(0, self.n, stride))
+        other._whole = self
+        return other
+
+    def labelled(self, labels: Array) -> "Sample":
+        """Return these rows with other labels, sharing the moments of all rows."""
+        other = copy(self)
+        other.labels, other.class_sizes = labels, np.bincount(labels)
+        for of_classes in "between", "class_contrast":
+            vars(other).pop(of_classes, None)
+        return other
+
+    @cached_property
+    def contiguity(self) -> Array:
+        """A quadratic form of directions along which neighbours are close."""
+        if self._whole:
+            return self._whole.contiguity
+        return contiguity(self.Z, self.variances, self.discreteness)
 
     @cached_property
     def squared_radii(self) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 
 from .._utils.arrays import Array, Mapper
 from .climb import Summits, climb
-from .index import Index
+from .indices import Index
+from .indices.base import eigenvectors, orthonormal
 from .sample import Sample
 from .sphering import Sphering, unit
 
@@ -20,13 +21,18 @@ GROWTH = 8
 ROUGH_ITER, ROUGH_TOL = 40, 3e-3
 #: Directions with a cosine above this are on the same hill.
 SAME_HILL = 0.98
+#: A refit on rough hills also starts this many radians each way along so many axes.
+NUDGE, NUDGES = 0.4, 3
 #: Projected cells in one task. Fixed, so that threads never change a result.
 TASK_CELLS = 2**15
 
 
 @dataclass(frozen=True)
 class Landscape:
-    """An index on a sample, over the weights of the orthonormal rows of `basis`."""
+    """An index on a sample, over the weights of the orthonormal rows of `basis`.
+
+    A point holds the weights of one direction, or of a joint view's, end to end.
+    """
 
     index: Index
     sample: Sample
@@ -38,9 +44,7 @@ class Landscape:
         candidates = unit(candidates[np.vecdot(candidates, candidates) > 1e-20])
         if not self.index.even:
             candidates = np.vstack([candidates, -candidates])
-        values = np.concatenate(
-            list(self.mapper(self._values, self._tasks(candidates)))
-        )
+        values = np.concatenate(list(self.mapper(self.values, self._tasks(candidates))))
         ranked = candidates[np.argsort(-values, kind="stable")]
         chosen: list[Array] = []
         while len(ranked) and len(chosen) < count:
@@ -56,23 +60,27 @@ class Landscape:
         return Summits(np.vstack(directions), max(n_iters), all(converged))
 
     def _tasks(self, points: Array) -> list[Array]:
-        size = max(TASK_CELLS // self.sample.n, 2)
+        n_axes = points.shape[1] // len(self.basis)
+        size = max(TASK_CELLS // (self.sample.n * n_axes), 2)
         return [points[i : i + size] for i in range(0, len(points), size)]
 
-    def _values(self, points: Array) -> Array:
-        return self.index.values(points @ self.basis, self.sample)
+    def values(self, points: Array) -> Array:
+        """Score each point."""
+        return self.index.values(_times(points, self.basis), self.sample)
 
     def _slopes(self, points: Array) -> tuple[Array, Array]:
-        directions = points @ self.basis
-        values, gradients = self.index.values_and_gradients(directions, self.sample)
-        return values, gradients @ self.basis.T
+        views = _times(points, self.basis)
+        values, gradients = self.index.values_and_gradients(views, self.sample)
+        return values, _times(gradients, self.basis.T)
 
 
 @dataclass(frozen=True)
 class Search:
-    """The search for sphered directions, each orthogonal to those before it."""
+    """The search for sphered directions: one after another, or `joint`ly."""
 
     index: Index
+    n_components: int
+    joint: bool
     n_init: int
     max_iter: int
     tol: float
@@ -84,37 +92,87 @@ class Search:
         rng: np.random.RandomState,
         mapper: Mapper,
     ) -> Iterator[Summits]:
-        """Yield one direction after another, until the dimensions are used up."""
-        samples = _growing(sample)
-        candidates = self._candidates(sphering, rng)
+        """Yield each direction as it is found, and then any joint view of all."""
+        samples, count = _growing(sample), self.index.candidates_per_start * self.n_init
+        candidates = np.vstack(
+            [_random(sphering, count, rng), _columns(sphering, count, rng)]
+        )
+        candidates = self.index.steered(candidates, sample)
         found = np.empty((0, len(sample.Z)))
-        for _ in sample.Z:
-            landscape = Landscape(self.index, sample, self._free(found, sample), mapper)
-            summit = self._highest(landscape, samples, candidates @ landscape.basis.T)
+        scored = sample
+        for turn in range(self.n_components):
+            if turn == 1:
+                scored = self.index.after(found[0], sample)
+                samples = _growing(scored)
+            basis = self._free(found, sample)
+            whole = Landscape(self.index, scored, basis, mapper)
+            # These come from all rows, and can show what a subsample is too small to.
+            suggested = self.index.starts(basis, sample)
+            summit = self._highest(
+                whole, samples, suggested, candidates @ basis.T, self.index.guide
+            )
             found = np.vstack([found, summit.directions])
             yield summit
+        if self.joint:
+            whole = Landscape(self.index, sample, np.eye(len(sample.Z)), mapper)
+            drawn = _random(sphering, count * len(found), rng)
+            frames = self.index.steered(drawn, sample).reshape(count, *found.shape)
+            summit = self._highest(
+                whole,
+                samples,
+                _joint_starts(found, sample),
+                _flat(frames),
+                self.index.joint_guide,
+            )
+            yield summit._replace(directions=self._axes(summit.directions, sample))
 
     def follow(self, sample: Sample, directions: Array) -> Array:
-        """Climb on `sample` from each of `directions` in turn, with no new starts."""
+        """Climb on `sample` from `directions`, with no new starts."""
+        if self.joint:
+            whole = Landscape(self.index, sample, np.eye(len(sample.Z)))
+            end = whole.climb(_flat(directions[None]), self.max_iter, self.tol)
+            axes = self._axes(end.directions, sample, directions)
+            return np.copysign(1, np.vecdot(axes, directions))[:, None] * axes
         found = np.empty((0, len(sample.Z)))
-        for direction in directions:
+        for turn, direction in enumerate(directions):
+            if turn == 1:
+                sample = self.index.after(found[0], sample)
             basis = self._free(found, sample)
             landscape = Landscape(self.index, sample, basis)
-            end = landscape.climb(direction[None] @ basis.T, self.max_iter, self.tol)
-            found = np.vstack([found, end.directions @ basis])
+            starts = unit(direction[None] @ basis.T)
+            if self.index.rough:
+                nudges = NUDGE * np.eye(len(basis))[:NUDGES]
+                starts = np.vstack([starts, starts + nudges, starts - nudges])
+            ends = landscape.climb(starts, self.max_iter, self.tol).directions
+            highest = ends[landscape.values(ends).argmax()]
+            found = np.vstack([found, highest @ basis])
         return found
 
+    def values(self, directions: Array, sample: Sample) -> Array:
+        """Score `directions`, given in their turns. In a joint search all score as one."""
+        if self.joint:
+            whole = self.index.values(directions.reshape(1, -1), sample)
+            return whole.repeat(len(directions))
+        values = self.index.values(directions[:1], sample)
+        if len(directions) == 1:
+            return values
+        later = self.index.after(directions[0], sample)
+        return np.append(values, self.index.values(directions[1:], later))
+
     def _highest(
-        self, whole: Landscape, samples: list[Sample], candidates: Array
+        self,
+        whole: Landscape,
+        samples: list[Sample],
+        suggested: Array,
+        candidates: Array,
+        guide: Index | None,
     ) -> Summits:
         """Climb the best candidates in rounds, and return the one highest summit."""
         rough = min(self.max_iter, ROUGH_ITER), max(self.tol, ROUGH_TOL)
-        # These come from all rows, and can show what a subsample is too small to.
-        suggested = self.index.starts(whole.basis, whole.sample)
         pool = np.vstack([suggested, candidates])
-        if self.index.guide:
-            guide = replace(whole, index=self.index.guide, sample=samples[0])
-            summits = guide.climb(guide.best(pool, self.n_init), *rough)
+        if guide:
+            smooth = replace(whole, index=guide, sample=samples[0])
+            summits = smooth.climb(smooth.best(pool, self.n_init), *rough)
             pool = np.vstack([summits.directions, pool])
         count = self.n_init
         for sample in samples:
@@ -125,22 +183,62 @@ class Search:
         if count > 1:
             pool = whole.climb(whole.best(pool, count), *rough).directions
         summit = whole.climb(whole.best(pool, 1), self.max_iter, self.tol)
-        return summit._replace(directions=summit.directions @ whole.basis)
+        return summit._replace(directions=_times(summit.directions, whole.basis))
 
-    def _candidates(self, sphering: Sphering, rng: np.random.RandomState) -> Array:
-        """Return random directions, and those of single columns.
+    def _axes(self, view: Array, sample: Sample, near: Array | None = None) -> Array:
+        """Return a joint view's axes.
 
-        They are drawn in the columns, as the signs of principal axes are arbitrary.
+        If the index leaves them open, they are its best, or its summits `near` these.
         """
-        count, axes = self.index.candidates_per_start, sphering.axes.T
-        drawn = [rng.normal(size=(count, len(axes))) @ axes for _ in range(self.n_init)]
-        columns = rng.permutation(axes)[: count * self.n_init]
-        return np.vstack([*drawn, columns * np.sqrt(sphering.variances)])
+        frame = orthonormal(view, sample)[0][0]
+        if not self.index.rotates:
+            return unit(frame)
+        found = np.empty((0, len(sample.Z)))
+        for turn in range(len(frame)):
+            basis = self._free(found, sample, np.linalg.qr(frame.T)[0].T)
+            within = Landscape(self.index, sample, basis)
+            starts = (
+                np.vstack([self.index.starts(basis, sample), frame @ basis.T])
+                if near is None
+                else near[turn, None] @ basis.T
+            )
+            ends = within.climb(
+                within.best(starts, len(starts)), self.max_iter, self.tol
+            )
+            found = np.vstack([found, within.best(ends.directions, 1) @ basis])
+        return found
 
-    def _free(self, found: Array, sample: Sample) -> Array:
-        """Return an orthonormal basis of the directions that may follow `found`."""
-        constraints = self.index.constraints(found, sample)
-        return np.linalg.qr(constraints.T, mode="complete")[0].T[len(found) :]
+    def _free(self, found: Array, sample: Sample, span: Array | None = None) -> Array:
+        """Return an orthonormal basis of what may follow `found`, within `span`."""
+        span = np.eye(len(sample.Z)) if span is None else span
+        constraints = span @ self.index.constraints(found, sample).T
+        return np.linalg.qr(constraints, mode="complete")[0].T[len(found) :] @ span
+
+
+def _random(sphering: Sphering, count: int, rng: np.random.RandomState) -> Array:
+    """Draw directions in the columns, as the signs of principal axes are arbitrary."""
+    return rng.normal(size=(count, sphering.axes.shape[1])) @ sphering.axes.T
+
+
+def _columns(sphering: Sphering, count: int, rng: np.random.RandomState) -> Array:
+    """Return the directions of up to `count` single columns."""
+    return rng.permutation(sphering.axes.T)[:count] * np.sqrt(sphering.variances)
+
+
+def _joint_starts(found: Array, sample: Sample) -> Array:
+    """Suggest the view that was found in sequence, and those of the oddest tails."""
+    tails, k = eigenvectors(sample.fourth_moments, np.eye(len(sample.Z))), len(found)
+    return _flat(np.array([found, tails[:k], tails[-k:]]))
+
+
+def _flat(frames: Array) -> Array:
+    """Make frames (views, axes, dimensions) orthonormal, and each of them one row."""
+    return np.linalg.qr(frames.mT)[0].mT.reshape(len(frames), np.prod(frames.shape[1:]))
+
+
+def _times(points: Array, matrix: Array) -> Array:
+    """Multiply each of the directions in each point by `matrix`."""
+    return (points.reshape(-1, len(matrix)) @ matrix).reshape(len(points), -1)
 
 
 def _growing(sample: Sample) -> list[Sample]:
@@ -148,6 +246,6 @@ def _growing(sample: Sample) -> list[Sample]:
     stride = sample.n // max(FIRST_ROWS, FIRST_ROWS_PER_DIMENSION * len(sample.Z))
     samples = []
     while stride > 1:
-        samples.append(sample.take(np.arange(0, sample.n, stride)))
+        samples.append(sample.thinned(stride))
         stride //= GROWTH
     return samples or [sample]

@@ -8,6 +8,9 @@ from .._utils.arrays import Array
 
 #: Dimensions with less than this share of the largest variance are rounding errors.
 RANK_TOLERANCE = 1e-12
+#: With fewer rows than this for each dimension, some projection of mere noise has any
+#: shape one asks for. Only the leading axes are then kept, but at least FEWEST_AXES.
+ROWS_PER_DIMENSION, FEWEST_AXES = 5, 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Sphering:
     def from_columns(self, directions: Array) -> Array:
         """Rewrite directions in the standardised columns as unit sphered directions."""
         return unit(directions @ self.axes.T * np.sqrt(self.variances))
+
+
+def most_dimensions(n_rows: int) -> int:
+    """Return how many dimensions so many rows can tell of."""
+    return max(n_rows // ROWS_PER_DIMENSION, FEWEST_AXES)
 
 
 def find_sphering(X: Array, most: int) -> Sphering:

@@ -1,29 +1,52 @@
-"""From standardised rows to directions, in order and with fixed signs."""
+"""From a prepared table to directions, in order and with fixed signs."""
+
+from typing import NamedTuple
 
 import numpy as np
+from tqdm.auto import tqdm
 
-from .._utils.arrays import Array
-from .index import Index
+from .._utils.arrays import Array, Mapper
+from .indices import Index
 from .sample import Sample
-from .sphering import Sphering, find_sphering
-
-#: With fewer rows than this for each dimension, some projection of mere noise has any
-#: shape one asks for. Only the leading axes are then searched, but at least FEWEST_AXES.
-ROWS_PER_DIMENSION, FEWEST_AXES = 5, 10
+from .search import Search
+from .sphering import Sphering
+from .table import Sphered
 
 
-def sphere(X: Array, index: Index, n_components: int) -> Sphering:
-    """Choose the dimensions of standardised X (columns, rows) that are searched."""
-    n = X.shape[1]
-    most = n if index.shrinks else n // ROWS_PER_DIMENSION
-    sphering = find_sphering(X, max(most, FEWEST_AXES, n_components))
-    if len(sphering.axes) < n_components:
-        raise ValueError(
-            f"n_components={n_components} is more than the rank of X, which is "
-            f"{len(sphering.axes)} once centred (n_samples={n}, n_features={len(X)}). "
-            "Constant, copied and collinear columns add nothing to the rank."
-        )
-    return sphering
+class Views(NamedTuple):
+    """Unit `directions` in the standardised columns, highest of their `values` first."""
+
+    directions: Array
+    values: Array
+    ranking: Array  # each one's turn in the search
+    n_iter: int
+    converged: bool
+
+
+def find_views(
+    table: Sphered,
+    search: Search,
+    rng: np.random.RandomState,
+    mapper: Mapper = map,
+    verbose: bool = False,
+) -> Views:
+    """Run the search."""
+    sample, sphering = table.sample, table.sphering
+    bar = tqdm(
+        search.pursue(sample, sphering, rng, mapper),
+        desc="Fitting",
+        total=search.n_components + search.joint,
+        unit=" searches",
+        disable=not verbose,
+    )
+    summits = list(bar)[-1:] if search.joint else list(bar)
+    ends, n_iters, converged = zip(*summits, strict=True)
+    found = signed(np.vstack(ends), sphering, search.index, sample)
+    values = search.values(found, sample)
+    alone = search.index.values(found, sample) if search.joint else values
+    ranking = np.argsort(-alone, kind="stable")
+    directions = sphering.to_columns(found[ranking])
+    return Views(directions, values[ranking], ranking, max(n_iters), all(converged))
 
 
 def signed(found: Array, sphering: Sphering, index: Index, sample: Sample) -> Array:

@@ -46,12 +46,19 @@ class Fitted:
 
     def encoded_names(self, names: Sequence[str]) -> Array:
         """Name the encoded columns, given the names of the input columns."""
-        encoding, encoded = self.encoding, []
-        for e, (k, kind) in enumerate(zip(encoding.source, encoding.kind, strict=True)):
-            suffix = "=(missing)" if kind == GAP else ""
-            if kind == LEVEL:
-                members = np.flatnonzero(encoding.slots_of(k) == e)
-                levels = self.categories[k] or ()
-                suffix = f"={levels[members[0]]}" if len(members) == 1 else "=(rare)"
-            encoded.append(f"{names[k]}{suffix}")
-        return np.array(encoded, dtype=object)
+        return name_encoded(self.encoding, self.categories, names)
+
+
+def name_encoded(
+    encoding: Encoding, categories: Categories, names: Sequence[str]
+) -> Array:
+    """Name an encoding's columns, given the names of the input columns."""
+    encoded = []
+    for e, (k, kind) in enumerate(zip(encoding.source, encoding.kind, strict=True)):
+        suffix = "=(missing)" if kind == GAP else ""
+        if kind == LEVEL:
+            members = np.flatnonzero(encoding.slots_of(k) == e)
+            levels = categories[k] or ()
+            suffix = f"={levels[members[0]]}" if len(members) == 1 else "=(rare)"
+        encoded.append(f"{names[k]}{suffix}")
+    return np.array(encoded, dtype=object)

@@ -61,7 +61,6 @@ class Sums(NamedTuple):
     numbers: Numbers | None
     gaps: Gaps | None = None
     levels: Levels | None = None
-    skips_gaps: bool = True  # whether a missing number adds nothing, or else gives NaN
 
 
 class Curves(NamedTuple):
@@ -133,10 +132,9 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     check_model(model)
     if isinstance(model, ProjectionPursuitTransformer):
         views = model._projection
-        weight, columns = (views.directions / views.scale).T, np.arange(len(views.mean))
-        numbers = _plain_numbers(columns, weight, views.mean, dtype)
-        sums = Sums(np.zeros(weight.shape[1], dtype), numbers, skips_gaps=False)
-        return Plan((None,) * len(columns), sums)
+        bias = np.zeros(len(views.directions))
+        sums = make_sums(views.encoding, views.directions.T, bias, dtype)
+        return Plan(views.categories, sums)
 
     fitted = model._fitted
     stage, link, costs = fitted.model, fitted.link, None

@@ -60,7 +60,8 @@ def bootstrap_directions(
     terms. So the intervals show how far these directions could move, and not whether a
     new search would find others. Refits shrink the weights less than the fit did, so an
     interval need not be centred on its weight. A table of more than 4,000 rows is
-    resampled at a smaller size, and the spread is scaled to the full size.
+    resampled at a smaller size, and the spread is scaled to the full size, except for
+    the transformer's default index.
 
     Parameters
     ----------
@@ -114,7 +115,10 @@ def bootstrap_directions(
         refit = inner.estimator._refitter(table, y)
         n_rows = count_rows(table)
         enough = max(LEAST_ROWS, ROWS_PER_WEIGHT * fitted.shape[1], n_rows // THINNING)
-        size = min(n_rows, enough)
+        # The default index reads neighbours in a fixed number of rows, so its spread does
+        # not shrink as their square root.
+        scales = getattr(inner.estimator, "index", None) != "clusters"
+        size = min(n_rows, enough) if scales else n_rows
 
         def directions(rows: Array) -> Array:
             found = refit(rows)

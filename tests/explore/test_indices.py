@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from projection_pursuit._explore.custom import Custom
 from projection_pursuit._explore.indices import INDICES
+from projection_pursuit._explore.indices.custom import Custom
 from projection_pursuit._explore.sample import Sample
 
 
@@ -17,7 +17,7 @@ def correlated_sample(rng):
     labels = rng.integers(3, size=150)
     Z = rng.gamma(3, size=(4, 150)) + rng.normal(size=(4, 3))[:, labels]
     Z += 0.3 * rng.normal(size=(4, 4)) @ Z
-    return Sample(Z, labels, rng.uniform(0.2, 2, size=4))
+    return Sample(Z, labels, rng.uniform(0.2, 2, size=4), np.diag(rng.random(4)))
 
 
 def score(name, z, labels=None):
@@ -144,3 +144,80 @@ def test_kl_agrees_with_quadrature_for_classes_that_share_a_mean():
     integrand = special.rel_entr(densities, densities.mean(axis=0)).mean(axis=0)
     expected = np.trapezoid(integrand, grid)
     assert score("kl", *two_classes(*shapes)) == pytest.approx(expected, rel=0.06)
+
+
+@pytest.mark.parametrize("name", [n for n in INDICES if INDICES[n].most_axes != 1])
+@pytest.mark.parametrize("n_axes", [2, 3, 4])
+def test_joint_gradient_agrees_with_finite_differences(name, n_axes):
+    rng = np.random.default_rng(n_axes)
+    index, sample = INDICES[name](), correlated_sample(rng)
+    views = np.tile(np.eye(n_axes, 4).ravel(), (2, 1)) + rng.normal(
+        0, 0.3, (2, 4 * n_axes)
+    )
+    rises = [
+        index.values(views + h, sample) - index.values(views - h, sample)
+        for h in 1e-6 * np.eye(4 * n_axes)
+    ]
+    gradients = index.values_and_gradients(views, sample)[1]
+    assert_allclose(gradients, np.transpose(rises) / 2e-6, rtol=1e-5, atol=1e-7)
+
+
+def joint_score(name, Z, labels=None):
+    labels = np.zeros(Z.shape[1], dtype=np.intp) if labels is None else labels
+    sample = Sample(Z.copy(), labels, np.ones(len(Z)))
+    return INDICES[name]().values(np.eye(len(Z)).reshape(1, -1), sample)[0]
+
+
+def test_joint_legendre_agrees_with_friedmans_series():
+    first, second = np.random.default_rng(0).gamma(2, size=(2, 300))
+    second = second + first**2
+    residuals = second - np.polyval(np.polyfit(first, second, 1), first)
+    u, v = 2 * stats.norm.cdf(stats.zscore([first, residuals], axis=1)) - 1
+    terms = [
+        (2 * j + 1)
+        * (2 * k + 1)
+        / 4
+        * np.mean(special.eval_legendre(j, u) * special.eval_legendre(k, v)) ** 2
+        for j in range(7)
+        for k in range(j == 0, 7 - j)
+    ]
+    assert joint_score("legendre", np.array([first, second])) == pytest.approx(
+        sum(terms)
+    )
+
+
+def test_joint_entropy_gaps_of_independent_axes_add_up():
+    shape = stats.gamma(8)
+    Z = shape.rvs((2, 400_000), random_state=0)
+    gap = stats.norm(scale=shape.std()).entropy() - shape.entropy()
+    assert joint_score("entropy", Z) == pytest.approx(2 * gap, rel=0.15)
+
+
+def test_joint_kl_of_classes_that_lie_apart_is_the_entropy_of_the_labels():
+    rng = np.random.default_rng(0)
+    corners = rng.integers(2, size=(2, 4000))
+    Z, labels = corners + 0.01 * rng.normal(size=corners.shape), corners[0] ^ corners[1]
+    expected = stats.entropy(np.bincount(labels))
+    assert joint_score("kl", Z, labels) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", [stats.norm, stats.uniform, stats.dweibull(4)])
+def test_clusters_is_the_share_of_variance_between_the_best_two_groups(shape):
+    z = quantiles(shape)
+    # A symmetric shape is cut at its centre. Binning adds a little variance.
+    share = np.abs(stats.zscore(z)).mean() ** 2
+    assert score("clusters", z) == pytest.approx(share, abs=0.015)
+
+
+def test_clusters_has_the_right_gradient_after_a_first_cut():
+    rng = np.random.default_rng(0)
+    index, sample = INDICES["clusters"](), correlated_sample(rng)
+    later = index.after(rng.normal(size=4), sample)
+    assert len(later.class_sizes) == 2
+    directions = rng.normal(size=(20, 4))
+    rises = [
+        index.values(directions + h, later) - index.values(directions - h, later)
+        for h in 1e-6 * np.eye(4)
+    ]
+    gradients = index.values_and_gradients(directions, later)[1]
+    assert_allclose(gradients, np.transpose(rises) / 2e-6, rtol=1e-5, atol=1e-7)

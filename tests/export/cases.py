@@ -68,8 +68,10 @@ def awkward_rows(n=120):
     return X.mask(gaps)
 
 
-def transformer_rows(n=120):
-    return awkward_rows(n)[NUMERIC].clip(-1e10, 1e10).dropna()
+def transformer_rows(model):
+    X = awkward_rows()
+    X[NUMERIC] = X[NUMERIC].clip(-1e10, 1e10)
+    return X[list(model.feature_names_in_)]
 
 
 def regressor(target=lambda y: y, n=400, **params):
@@ -86,8 +88,7 @@ def classifier(labels, n=400, **params):
 
 
 def transformer():
-    X = table()[0][NUMERIC].fillna(0)
-    return ProjectionPursuitTransformer(n_init=4, random_state=0).fit(X)
+    return ProjectionPursuitTransformer(n_init=4, random_state=0).fit(table()[0])
 
 
 def counts(y):
@@ -127,7 +128,7 @@ def stored_text(name):
 def case(name):
     model = FITS[name]() if name in FITS else from_json(stored_text(name.split()[1]))
     if "transformer" in name:
-        X = transformer_rows()
+        X = transformer_rows(model)
         # Projections are unbounded, so a far row's error is relative to its size.
         return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
     spread = 1.0 if is_classifier(model) else model.predict(table()[0]).std(axis=0)
@@ -165,10 +166,8 @@ def as_matrix(X, categories):
 
 
 def raw_rows(model, X):
-    listed = (
-        model._fitted.categories if hasattr(model, "predict") else [None] * X.shape[1]
-    )
-    return as_matrix(X, listed)
+    fitted = model._fitted if hasattr(model, "predict") else model._projection
+    return as_matrix(X, fitted.categories)
 
 
 def answers(model, X):

@@ -106,12 +106,6 @@ def test_a_model_of_constant_columns_compiles(tmp_path):
 
 
 @needs_compilers
-def test_the_transformer_gives_nan_for_a_gap(tmp_path):
-    model, X, _ = case("transformer")
-    rows = raw_rows(model, X[:1].assign(a=np.nan))
-    assert np.isnan(apply(tmp_path, to_c(model), rows, "double")).all()
-
-
 @needs_compilers
 @pytest.mark.parametrize("compiler", ["gcc", "g++"])
 def test_users_text_stays_text(compiler, tmp_path):
@@ -190,9 +184,12 @@ def test_the_header_needs_only_math_h_and_has_no_python_spellings(name):
 
 
 def test_every_digit_is_kept():
-    model = case("transformer").model
+    model = case("stored transformer").model
     centres = re.search(r"centre\[\d+\] = \{(.*?)\}", to_c(model), re.DOTALL)[1]
-    assert list(map(float, centres.split(","))) == model._projection.mean.tolist()
+    assert (
+        list(map(float, centres.split(",")))
+        == model._projection.encoding.mean[:5].tolist()
+    )
 
 
 @pytest.mark.parametrize(

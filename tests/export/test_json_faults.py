@@ -118,6 +118,7 @@ FAULTS = {
         ("parameters.pairwise_loss_matrix", [[0]], "pairwise_loss_matrix must have"),
     ],
     "transformer": [
+        ("fit.mean", [0], "mean must have 6 entries"),
         ("fit.ranking", [1, 1], "number the components"),
         ("fit.scale.0", 0, "be positive"),
         ("fit.loadings", [[0]], "loadings must have shape"),

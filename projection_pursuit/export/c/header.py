@@ -136,9 +136,7 @@ def _each_term(line: str) -> list[str]:
 def _sums(sums: Sums) -> list[str]:
     body, parts = [*tables(bias=sums.bias), *_each_term("z[j] = 0;")], []
     if sums.numbers:
-        parts.append(
-            (sums.numbers._asdict(), _add_number(sums.numbers, sums.skips_gaps))
-        )
+        parts.append((sums.numbers._asdict(), _add_number(sums.numbers)))
     if sums.gaps:
         add = _each_term("z[j] += effect[i][j];")
         parts.append(
@@ -161,11 +159,11 @@ def _sums(sums: Sums) -> list[str]:
     )
 
 
-def _add_number(numbers: Numbers, skips_gaps: bool) -> list[str]:
+def _add_number(numbers: Numbers) -> list[str]:
     lines = []
     if numbers.fence_low is not None:
         lines.append("if (!(v >= fence_low[i] && v <= fence_high[i])) continue;")
-    elif skips_gaps:
+    else:
         # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
         lines.append("if (!(v >= v)) continue; /* It is a gap. */")
     lines.append("v -= centre[i];")

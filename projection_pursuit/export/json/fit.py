@@ -23,8 +23,8 @@ ENCODING = {
     "slots": Field("categories", "int64"),
     "fence_low": Field("encoded", null=-np.inf),
     "fence_high": Field("encoded", null=np.inf),
-    "low": Field("encoded"),
-    "high": Field("encoded"),
+    "low": Field("encoded", null=-np.inf),
+    "high": Field("encoded", null=np.inf),
     "origin": Field("encoded"),
     "width": Field("encoded"),
     "mean": Field("encoded"),
@@ -62,10 +62,8 @@ SWEEP = {
     "best_score": Field(""),
 }
 PROJECTION = {
-    "mean": Field("columns"),
-    "scale": Field("columns"),
-    "directions": Field("components columns"),
-    "loadings": Field("components columns"),
+    "directions": Field("components encoded"),
+    "loadings": Field("components encoded"),
 }
 
 
@@ -122,7 +120,11 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
 
 def write_views(model: ProjectionPursuitTransformer) -> dict[str, Any]:
     """Return the fit of a transformer in JSON's own types."""
-    return write_arrays(model._projection, PROJECTION) | {
+    projection = model._projection
+    return {
+        "categories": write_categories(projection.categories),
+        "encoding": write_arrays(projection.encoding, ENCODING),
+        **write_arrays(projection, PROJECTION),
         "index_values": model.index_values_.tolist(),
         "ranking": model._ranking.tolist(),
         "n_iter": int(model.n_iter_),
@@ -132,11 +134,14 @@ def write_views(model: ProjectionPursuitTransformer) -> dict[str, Any]:
 def read_views(node: Node, model: ProjectionPursuitTransformer) -> None:
     """Undo `write_views`, into `model`."""
     sizes = {"columns": model.n_features_in_}
-    model._projection = Projection(**node.arrays(PROJECTION, sizes))
+    categories = tuple(map(_read_levels, node["categories"].entries(sizes["columns"])))
+    encoding = _read_encoding(node["encoding"], categories, sizes)
+    model._projection = Projection(
+        categories, encoding, **node.arrays(PROJECTION, sizes)
+    )
     model.index_values_ = node["index_values"].array(Field("components"), sizes)
     model._ranking = ranking = node["ranking"].array(Field("components", "intp"), sizes)
     model.n_iter_ = node["n_iter"].of(int)
-    node["scale"].require(model._projection.scale > 0, "be positive")
     node["ranking"].require(
         np.sort(ranking) == np.arange(len(ranking)), "number the components from 0"
     )

@@ -103,7 +103,7 @@ def build(
 def _sums(g: Graph, plan: Plan, keys: Array | None) -> str:
     sums, parts = plan.sums, []
     if sums.numbers:
-        cells = _centred(g, sums.numbers, sums.skips_gaps)
+        cells = _centred(g, sums.numbers)
         parts.append(g("MatMul", cells, sums.numbers.weight))
     if sums.gaps:
         missing = g("Cast", g("IsNaN", g.columns(sums.gaps.column)), to=g.type)
@@ -115,7 +115,7 @@ def _sums(g: Graph, plan: Plan, keys: Array | None) -> str:
     return g("Add", g("Sum", *parts), sums.bias)
 
 
-def _centred(g: Graph, numbers: Numbers, skips_gaps: bool) -> str:
+def _centred(g: Graph, numbers: Numbers) -> str:
     x = g.columns(numbers.column)
     v = g("Sub", x, numbers.centre)
     if numbers.rest is not None:
@@ -132,7 +132,7 @@ def _centred(g: Graph, numbers: Numbers, skips_gaps: bool) -> str:
         return g(
             "Where", g("And", above, g("LessOrEqual", x, numbers.fence_high)), v, 0
         )
-    return g("Where", g("IsNaN", x), 0, v) if skips_gaps else v
+    return g("Where", g("IsNaN", x), 0, v)
 
 
 def _keys(plan: Plan, names: list[str], dtype: np.dtype) -> Array | None:

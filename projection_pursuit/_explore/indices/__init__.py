@@ -1,8 +1,9 @@
 """The indices by name."""
 
+from .base import Index
+from .clusters import Clusters
 from .densities import Entropy, KullbackLeibler
 from .fisher import Fisher
-from .index import Index
 from .moments import (
     CentralMass,
     Holes,
@@ -24,4 +25,5 @@ INDICES: dict[str, type[Index]] = {
     "central_mass": CentralMass,
     "fisher": Fisher,
     "kl": KullbackLeibler,
+    "clusters": Clusters,
 }

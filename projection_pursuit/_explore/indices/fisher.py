@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.linalg import eigh
 
-from .._utils.arrays import Array
-from .index import Index
-from .sample import Sample
+from ..._utils.arrays import Array
+from ..sample import Sample
+from .base import Index, Scores
 
 
 class Fisher(Index):
@@ -15,24 +15,22 @@ class Fisher(Index):
 
     supervised = True
     shrinks = True
+    most_axes = None
+    rotates = True
     # Its start is the summit.
     candidates_per_start = 0
 
     def __init__(self) -> None:
         self._withins: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
 
-    def values(self, directions: Array, sample: Sample) -> Array:
-        """Score `directions`."""
-        return self.values_and_gradients(directions, sample)[0]
-
-    def values_and_gradients(
-        self, directions: Array, sample: Sample
-    ) -> tuple[Array, Array]:
-        """Score `directions`, and differentiate the scores by them."""
-        between, within = directions @ sample.between, directions @ self._within(sample)
-        spreads = np.vecdot(within, directions)
-        values = np.vecdot(between, directions) / spreads
-        return values, 2 * (between - values[:, None] * within) / spreads[:, None]
+    def score(self, frames: Array, sample: Sample) -> Scores:
+        """Return the trace of the ratio, and its gradient."""
+        between, within = frames @ sample.between, frames @ self._within(sample)
+        inverses = np.linalg.inv(within @ frames.mT)
+        ratios = between @ frames.mT @ inverses
+        return np.linalg.trace(
+            ratios
+        ), lambda: 2 * inverses @ (between - ratios @ within)
 
     def starts(self, basis: Array, sample: Sample) -> Array:
         """Solve the generalised eigenproblem within `basis`."""

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._utils.arrays import Array
-from .index import Index
+from ..._utils.arrays import Array
+from ..sample import Sample
+from .base import Index, orthonormal
 from .moments import Negentropy
-from .sample import Sample
 
 #: The step of the forward differences, along unit directions.
 STEP = 1e-7
@@ -22,18 +22,16 @@ class Custom(Index):
     def __init__(self, function: Callable[[Array], float]) -> None:
         self.function = function
 
-    def values(self, directions: Array, sample: Sample) -> Array:
-        """Score `directions`, holding one projection at a time."""
-        projections = (self.project(row[None], sample)[0] for row in directions)
-        return np.array([self._score(z) for z in projections])
+    def values(self, views: Array, sample: Sample) -> Array:
+        """Score `views`, holding one projection at a time."""
+        frames = orthonormal(views, sample)[0]
+        return np.array([self._score(frame[0] @ sample.Z) for frame in frames])
 
-    def values_and_gradients(
-        self, directions: Array, sample: Sample
-    ) -> tuple[Array, Array]:
-        """Score `directions`, and differentiate the scores by them."""
-        values = self.values(directions, sample)
-        steps = STEP * np.eye(directions.shape[1])
-        moved = np.array([self.values(row + steps, sample) for row in directions])
+    def values_and_gradients(self, views: Array, sample: Sample) -> tuple[Array, Array]:
+        """Score `views`, and differentiate the scores by them."""
+        values = self.values(views, sample)
+        steps = STEP * np.eye(views.shape[1])
+        moved = np.array([self.values(row + steps, sample) for row in views])
         return values, (moved - values[:, None]) / STEP
 
     def _score(self, z: Array) -> float:
