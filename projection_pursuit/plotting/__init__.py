@@ -3,11 +3,13 @@
 from ._directions import plot_projection_directions
 from ._projections import ProjectionDisplay
 from ._ridges import RidgeFunctionDisplay
+from ._tour import TourDisplay
 from ._training import TrainingDisplay
 
 __all__ = [
     "ProjectionDisplay",
     "RidgeFunctionDisplay",
+    "TourDisplay",
     "TrainingDisplay",
     "plot_projection_directions",
 ]

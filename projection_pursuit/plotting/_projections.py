@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier, is_regressor
 
+from .._explore.outliers import fences
+from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
 from .._utils.validation import check_target
 from .._wrappers import unwrap
+from ._biplot import draw_columns
 from ._canvas import one_axes, side_legend, verbatim
 from ._choices import chosen_output, chosen_rows, chosen_terms
 from ._labels import short, summands, term_title, wrapped
@@ -37,6 +40,12 @@ class ProjectionDisplay:
         The rows' target or class.
     target_name : str or None, default="y"
         The name of a numeric target, or None if `target` holds classes.
+    weights : ndarray of shape (2, n_encoded_features), default=None
+        The columns' weights in the two projections, which are drawn as arrows.
+    feature_names : list of str, default=None
+        The names of those columns.
+    hide_outliers : bool, default=False
+        Whether to leave rows out of view, and count them, where they would squash the rest.
 
     Attributes
     ----------
@@ -50,6 +59,8 @@ class ProjectionDisplay:
         The key to the classes.
     colorbar_ : matplotlib Colorbar or None
         The key to a numeric target.
+    arrows_, arrow_labels_ : list of matplotlib Text
+        The axes of the leading columns, longest first, and their names.
     """
 
     def __init__(
@@ -58,11 +69,18 @@ class ProjectionDisplay:
         labels: list[str],
         target: Array | None = None,
         target_name: str | None = "y",
+        *,
+        weights: Array | None = None,
+        feature_names: Sequence[str] | None = None,
+        hide_outliers: bool = False,
     ) -> None:
         self.projections = projections
         self.labels = labels
         self.target = target
         self.target_name = target_name
+        self.weights = weights
+        self.feature_names = feature_names
+        self.hide_outliers = hide_outliers
 
     @classmethod
     def from_estimator(
@@ -73,6 +91,7 @@ class ProjectionDisplay:
         *,
         terms: int | Sequence[int] | None = None,
         output: int = 0,
+        biplot: bool | None = None,
         feature_names: Sequence[str] | None = None,
         subsample: int | None = 5000,
         random_state: int | np.random.RandomState | None = 0,
@@ -94,6 +113,10 @@ class ProjectionDisplay:
             The one or two terms to show. By default the first two that are not flat.
         output : int, default=0
             The column of `y` to show.
+        biplot : bool, default=None
+            Whether to draw, over two projections, the way that a row moves as each of
+            the leading columns rises. By default the transformer's views have these
+            arrows, and a model's terms do not.
         feature_names : sequence of str, default=None
             Names for the columns of `X`, in place of those seen in `fit`.
         subsample : int or None, default=5000
@@ -120,20 +143,16 @@ class ProjectionDisplay:
         ]
         X, drawn = chosen_rows(inner, X, y, subsample, random_state)
         projections = np.asarray(ours.transform(X))[:, shown]
-        if y is None:
-            return cls(projections, labels).plot(ax)
-        Y = check_target(ours, drawn, multi_output=True).reshape(len(projections), -1)
-        k = chosen_output(output, list(range(Y.shape[1])))
-        target = Y[:, k].astype(float) if is_regressor(ours) else Y[:, k].copy()
-        numeric = is_regressor(ours) or (
-            not is_classifier(ours)
-            and target.dtype.kind in "iuf"
-            and len(np.unique(target)) > MAX_COLOURS
-        )
-        name = getattr(y, "name", None)
-        if not (isinstance(name, str) and name):
-            name = "y" if Y.shape[1] == 1 else f"y[{k}]"
-        return cls(projections, labels, target, name if numeric else None).plot(ax)
+        explores = isinstance(ours, ProjectionPursuitTransformer)
+        biplot = explores if biplot is None else biplot
+        return cls(
+            projections,
+            labels,
+            *colouring(ours, y, drawn, len(projections), output),
+            weights=ours.directions_[shown] if biplot else None,
+            feature_names=names,
+            hide_outliers=explores and ours.get_params()["index"] == "clusters",
+        ).plot(ax)
 
     def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the rows.
@@ -152,6 +171,7 @@ class ProjectionDisplay:
         self.figure_ = ax.figure
         self.legend_: Any = None
         self.colorbar_: Any = None
+        self._groups: list[Any] = [slice(None)]
         ylabel = self.labels[1] if len(self.labels) > 1 else "Rows"
         if self.target is None:
             self.artists_ = [self._draw_group(slice(None), "C0")]
@@ -170,7 +190,27 @@ class ProjectionDisplay:
             self.colorbar_ = ax.figure.colorbar(self.artists_[0], ax=ax, extend="both")
             verbatim(self.colorbar_.ax.set_ylabel(short(self.target_name)))
         verbatim(ax.set_xlabel(self.labels[0]), ax.set_ylabel(ylabel))
+        self.arrows_: list[Any] = []
+        self.arrow_labels_: list[Any] = []
+        if len(self.labels) > 1 and self.hide_outliers:
+            self._fit_the_bulk()
+        if len(self.labels) > 1 and self.weights is not None:
+            names = self.feature_names or [f"x{k}" for k in range(len(self.weights.T))]
+            self.arrows_, self.arrow_labels_ = draw_columns(ax, self.weights, names)
         return self
+
+    def _fit_the_bulk(self) -> None:
+        low, high = fences(self.projections.T)
+        inside = ((self.projections >= low.T) & (self.projections <= high.T)).all(
+            axis=1
+        )
+        if hidden := int(np.count_nonzero(~inside)):
+            bulk = self.projections[inside]
+            ends = np.array([bulk.min(axis=0), bulk.max(axis=0)])
+            ends += np.outer([-0.05, 0.05], ends[1] - ends[0])
+            self.ax_.set(xlim=ends[:, 0], ylim=ends[:, 1])
+            note = f"{hidden} outlier{'s' * (hidden > 1)} out of view"
+            self.ax_.set_title(note, loc="right", size="small", color="0.4")
 
     def _scatter(self, x: Array, y: Array, **style: Any) -> Any:
         size = np.clip(25_000 / len(self.projections), 6, 24)
@@ -200,6 +240,7 @@ class ProjectionDisplay:
         # Strong colours first, then pale ones, and grey last.
         order = [i for i in (*range(0, 20, 2), *range(1, 20, 2)) if i not in (14, 15)]
         colours = map(tuple, colormaps["tab20"]([*order, 15]))
+        self._groups = groups
         self.artists_ = list(map(self._draw_group, groups, colours))
         for artist, rows in zip(self.artists_, groups, strict=True):
             artist.set_zorder(2 - rows.mean())  # Rare classes lie on top.
@@ -207,3 +248,23 @@ class ProjectionDisplay:
         if len(self.labels) > 1:
             for handle in self.legend_.legend_handles:
                 handle.set_sizes([30])
+
+
+def colouring(
+    ours: Any, y: Any, drawn: Any, n_rows: int, output: int
+) -> tuple[Array | None, str | None]:
+    """Return the target of the `drawn` rows, and its name unless it holds classes."""
+    if y is None:
+        return None, "y"
+    Y = check_target(ours, drawn, multi_output=True).reshape(n_rows, -1)
+    k = chosen_output(output, list(range(Y.shape[1])))
+    target = Y[:, k].astype(float) if is_regressor(ours) else Y[:, k].copy()
+    numeric = is_regressor(ours) or (
+        not is_classifier(ours)
+        and target.dtype.kind in "iuf"
+        and len(np.unique(target)) > MAX_COLOURS
+    )
+    name = getattr(y, "name", None)
+    if not (isinstance(name, str) and name):
+        name = "y" if Y.shape[1] == 1 else f"y[{k}]"
+    return target, name if numeric else None

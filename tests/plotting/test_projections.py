@@ -83,3 +83,41 @@ def test_bad_arguments_are_named():
         draw(model, X, terms=[0, 1, 0])
     with pytest.raises(ValueError, match="inconsistent numbers"):
         draw(model, X, y[1:])
+
+
+def test_an_arrow_shows_how_a_row_moves_as_its_column_rises():
+    X = pd.DataFrame(two_terms()[1], columns=["$a^$", *"bcdef"])
+    views = ProjectionPursuitTransformer(random_state=0).fit(X)
+    display = draw(views, X)
+    display.figure_.draw_without_rendering()
+    names = [label.get_text() for label in display.arrow_labels_]
+    moves = [
+        views.transform(X.assign(**{name: X[name] + X[name].std()}))[0]
+        - views.transform(X)[0]
+        for name in names
+    ]
+    factors = np.array([arrow.xy for arrow in display.arrows_]) / moves
+    assert len(names) > 2
+    assert_allclose(factors, abs(factors[0, 0]))
+    boxes = [label.get_window_extent() for label in display.arrow_labels_]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert not draw(views, X, biplot=False).arrows_
+    assert not draw(views, X, terms=0).arrows_
+
+
+def test_a_model_has_arrows_on_request():
+    model, X, _, _ = two_terms()
+    assert not draw(model, X).arrows_
+    assert draw(model, X, biplot=True).arrows_
+
+
+@pytest.mark.parametrize(("index", "hidden"), [("clusters", True), ("kurtosis", False)])
+def test_outliers_are_out_of_view_unless_they_are_sought(index, hidden):
+    X = two_terms()[1].copy()
+    X[:2] = 1e4
+    views = ProjectionPursuitTransformer(index=index, random_state=0).fit(X)
+    display = draw(views, X)
+    low, high = display.ax_.get_xlim()
+    z = display.projections[:, 0]
+    assert np.sum((z < low) | (z > high)) == 2 * hidden
+    assert display.ax_.get_title("right") == "2 outliers out of view" * hidden
