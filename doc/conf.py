@@ -31,6 +31,7 @@ sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
     "within_subsection_order": "FileNameSortKey",
+    "matplotlib_animations": True,
     "abort_on_example_error": True,
     "download_all_examples": False,
     "write_computation_times": False,
