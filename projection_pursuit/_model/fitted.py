@@ -55,16 +55,20 @@ class Fitted:
 
     def encoded_names(self, names: Sequence[str]) -> Array:
         """Name the encoded columns, given the names of the input columns."""
-        pairs = enumerate(self.encoding.source.tolist())
-        return np.array([names[k] + self._suffix(e, k) for e, k in pairs], dtype=object)
+        return name_encoded(self.encoding, self.categories, names, self.times)
 
-    def _suffix(self, e: int, k: int) -> str:
+
+def name_encoded(
+    encoding: Encoding, categories: Categories, names: Sequence[str], times: Times
+) -> Array:
+    """Name an encoding's columns, given the names of the input columns."""
+
+    def suffix(e: int, k: int) -> str:
         """Say what encoded column e holds of input column k."""
-        encoding, kind = self.encoding, self.encoding.kind[e]
-        is_date = self.times.get(k) in DATES
+        kind, is_date = encoding.kind[e], times.get(k) in DATES
         if kind == LEVEL:
             members = np.flatnonzero(encoding.slots_of(k) == e)
-            levels = self.categories[k] or ()
+            levels = categories[k] or ()
             return f"={levels[members[0]]}" if len(members) == 1 else "=(rare)"
         if kind == SCORE:
             own = np.flatnonzero((encoding.source == k) & (encoding.kind == SCORE))
@@ -77,3 +81,6 @@ class Fitted:
             harmonic = encoding.harmonic[e]
             return f"=({cycle} {'cos' if harmonic > 0 else 'sin'} {abs(harmonic)})"
         return "=(missing)" if kind == GAP else "=(trend)" if is_date else ""
+
+    pairs = enumerate(encoding.source.tolist())
+    return np.array([names[k] + suffix(e, k) for e, k in pairs], dtype=object)

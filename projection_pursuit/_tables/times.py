@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model.times import DATE, DURATION, TIME_OF_DAY, ZONED
+from .._model.times import DATE, DAY, DURATION, TIME_OF_DAY, ZONED
 from .._utils.arrays import Array
 
 # The extended forms alone, for "20240301" may as well be a number or a label.
@@ -58,3 +58,19 @@ def array_seconds(values: Array) -> tuple[str, Array]:
         return DATE, (values.astype("M8[us]") - np.datetime64(0, "us")) / second
     uneven = np.datetime_data(values.dtype)[0] in ("Y", "M")
     return DURATION, (values.astype("m8[s]") if uneven else values) / second
+
+
+def from_seconds(kind: str, seconds: Array) -> list[Any]:
+    """Return the nearest times of a kind that Python can hold. Zoned dates are in UTC."""
+    if kind == TIME_OF_DAY:
+        seconds = seconds.clip(0, DAY - 1e-6)
+    else:
+        ends = datetime(1, 1, 2), datetime(9999, 12, 31)
+        low, high = ((end - _EPOCH).total_seconds() for end in ends)
+        seconds = seconds.clip(-high if kind == DURATION else low, high)
+    spans = [timedelta(seconds=own) for own in seconds.tolist()]
+    if kind == DURATION:
+        return spans
+    epoch = _EPOCH.replace(tzinfo=UTC) if kind == ZONED else _EPOCH
+    dates = [epoch + span for span in spans]
+    return [own.time() for own in dates] if kind == TIME_OF_DAY else dates

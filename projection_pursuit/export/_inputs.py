@@ -66,7 +66,6 @@ class Inputs(NamedTuple):
     gaps: Gaps | None = None
     scores: Lookup | None = None
     levels: Lookup | None = None  # of rows of effects
-    skips_gaps: bool = True  # whether a missing number is filled, or else gives NaN
 
     @property
     def columns(self) -> Array:
@@ -177,7 +176,7 @@ class Reader:
 
     def _numbers(self, kept: Array, centre: Array, fill: Array) -> Numbers:
         encoding, dtype = self.encoding, self.dtype
-        numbers = plain_numbers(encoding.source[kept], centre, dtype)
+        numbers = _centred(encoding.source[kept], centre, dtype)
         ends = np.array([encoding.low[kept], encoding.high[kept]]) - centre
         if np.isfinite(ends).any():
             low, high = cast_limits(ends, dtype)
@@ -210,7 +209,7 @@ class Reader:
         return -near[0] if below else None, near[1] if above else None
 
 
-def plain_numbers(column: Array, centre: Array, dtype: np.dtype) -> Numbers:
+def _centred(column: Array, centre: Array, dtype: np.dtype) -> Numbers:
     """Return columns that are only centred, in two steps so that no digit is lost."""
     rounded = cast(centre, dtype)
     return Numbers(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._classifier import ProjectionPursuitClassifier
+from .._explore.projection import Projection
 from .._model.detail import Detail
 from .._model.encoding import CYCLE, NUMBER, Categories, Encoding
 from .._model.fitted import Fitted
@@ -15,7 +16,7 @@ from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
 from ._dtypes import cast, cast_limits
 from ._estimators import Estimator, check_model
-from ._inputs import Inputs, Reader, Sums, plain_numbers
+from ._inputs import Inputs, Reader, Sums
 
 
 class Trends(NamedTuple):
@@ -70,10 +71,12 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     check_model(model)
     if isinstance(model, ProjectionPursuitTransformer):
         views = model._projection
-        weight, columns = (views.directions / views.scale).T, np.arange(len(views.mean))
-        inputs = Inputs(plain_numbers(columns, views.mean, dtype), skips_gaps=False)
-        sums = Sums(np.zeros(weight.shape[1], dtype), cast(weight, dtype))
-        return Plan((None,) * len(columns), inputs, sums)
+        encoding, weights = views.encoding, views.directions.T
+        used = weights.any(axis=1)
+        _check_rounding(views, used, dtype, column_names(model))
+        reader = Reader(encoding, used, dtype)
+        sums = reader.sums(weights, np.zeros(len(views.directions)))
+        return Plan(views.categories, reader.inputs, sums)
 
     fitted = model._fitted
     stage, encoding, detail = fitted.model, fitted.encoding, fitted.model.detail
@@ -83,8 +86,7 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     used = np.count_nonzero(weights, axis=1) > 0
     if detail:
         used[detail.columns] = True
-    if dtype == np.float32:
-        _check_rounding(fitted, used, dtype, column_names(model))
+    _check_rounding(fitted, used, dtype, column_names(model))
     reader = Reader(
         encoding, used, dtype, _centres(encoding, detail) if detail else None
     )
@@ -105,9 +107,11 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
 
 
 def _check_rounding(
-    fitted: Fitted, used: Array, dtype: np.dtype, names: list[str]
+    fitted: Fitted | Projection, used: Array, dtype: np.dtype, names: list[str]
 ) -> None:
     """Refuse a type that blurs a time or a cycle by over a thousandth of its length."""
+    if dtype != np.float32:
+        return
     encoding = fitted.encoding
     is_wave = encoding.kind == CYCLE
     is_time = (encoding.kind == NUMBER) & np.isin(encoding.source, list(fitted.times))

@@ -4,14 +4,17 @@ from ._bootstrap import DirectionIntervals, bootstrap_directions
 from ._explanation import Explanation, explain
 from ._gradients import gradients
 from ._novelty import novelty
+from ._significance import ViewSignificance, view_significance
 from ._summary import summary
 
 __all__ = [
     "DirectionIntervals",
     "Explanation",
+    "ViewSignificance",
     "bootstrap_directions",
     "explain",
     "gradients",
     "novelty",
     "summary",
+    "view_significance",
 ]

@@ -64,7 +64,8 @@ def bootstrap_directions(
     terms. So the intervals show how far these directions could move, and not whether a
     new search would find others. Refits shrink the weights less than the fit did, so an
     interval need not be centred on its weight. A table of more than 4,000 rows is
-    resampled at a smaller size, and the spread is scaled to the full size.
+    resampled at a smaller size, and the spread is scaled to the full size, except for
+    the transformer's default index.
 
     Parameters
     ----------
@@ -131,6 +132,10 @@ def bootstrap_directions(
         labels = check_groups(groups, np.ones(n_rows))
         n_units = n_rows if labels is None else int(labels.max()) + 1
         size = min(n_units, max(enough * n_units // n_rows, LEAST_GROUPS))
+        # The default index reads neighbours in a fixed number of rows, so its spread does
+        # not shrink as their square root.
+        if getattr(inner.estimator, "index", None) == "clusters":
+            size = n_units
 
         def directions(rows: Array) -> Array:
             found = refit(rows)

@@ -4,12 +4,14 @@ from ._directions import plot_projection_directions
 from ._explanation import ExplanationDisplay
 from ._projections import ProjectionDisplay
 from ._ridges import RidgeFunctionDisplay
+from ._tour import TourDisplay
 from ._training import TrainingDisplay
 
 __all__ = [
     "ExplanationDisplay",
     "ProjectionDisplay",
     "RidgeFunctionDisplay",
+    "TourDisplay",
     "TrainingDisplay",
     "plot_projection_directions",
 ]

@@ -14,7 +14,7 @@ def read(inputs: Inputs) -> list[str]:
         if part:
             cell = f"cell[{n_cells} + i]" if n_cells else "cell[i]"
             if isinstance(part, Numbers):
-                body = _number(part, cell, inputs.skips_gaps)
+                body = _number(part, cell)
             elif isinstance(part, Waves):
                 body = [
                     f"{cell} = fill[i];",
@@ -49,13 +49,11 @@ def _is_sound(part: Numbers | Waves | Gaps) -> str:
     return " && ".join(tests) or "v >= v"
 
 
-def _number(numbers: Numbers, cell: str, skips_gaps: bool) -> list[str]:
-    lines = []
-    if skips_gaps:
-        lines += [
-            f"{cell} = {'0' if numbers.fill is None else 'fill[i]'};",
-            f"if (!({_is_sound(numbers)})) continue; /* It is a gap. */",
-        ]
+def _number(numbers: Numbers, cell: str) -> list[str]:
+    lines = [
+        f"{cell} = {'0' if numbers.fill is None else 'fill[i]'};",
+        f"if (!({_is_sound(numbers)})) continue; /* It is a gap. */",
+    ]
     if numbers.centre is not None:
         lines.append("v -= centre[i];")
     if numbers.rest is not None:
@@ -91,8 +89,7 @@ def add_up(
     n_terms, arrays = len(sums.bias), [out] if box is None else [out, "beyond"]
     lines = [f"$T {name}[{n_terms}] = {{0}};" for name in arrays]
     if sums.weight is not None:
-        # Where a gap is to give NaN, even a weight of 0 must pass it on.
-        matrix = _Matrix(sums.weight, may_skip=inputs.skips_gaps)
+        matrix = _Matrix(sums.weight)
         declared, body = matrix.tables, [f"$T v = {cells}[i];"]
         factors = {out: " * v"}
         if box is not None:
@@ -102,7 +99,7 @@ def add_up(
         body += matrix.add("i", factors)
         lines += block("", [*declared, *loop("i", len(sums.weight), *body)])
     if sums.effect is not None and inputs.levels:
-        matrix = _Matrix(sums.effect, may_skip=True)
+        matrix = _Matrix(sums.effect)
         body = ["if (row[i] < 0) continue;", *matrix.add("row[i]", {out: ""})]
         lines += block(
             "", [*matrix.tables, *loop("i", len(inputs.levels.column), *body)]
@@ -114,14 +111,12 @@ def add_up(
 class _Matrix:
     """Weights (rows, terms), which are written without their zeros if that is smaller."""
 
-    def __init__(self, weight: Array, may_skip: bool) -> None:
+    def __init__(self, weight: Array) -> None:
         rows, terms = np.nonzero(weight)
         start = rows.searchsorted(np.arange(len(weight) + 1))
         sparse = {"start": start, "term": terms, "weight": weight[rows, terms]}
         self._n_terms, self._index = weight.shape[1], index_type(len(terms))
-        self._sparse = (
-            may_skip and sum(map(table_bytes, sparse.values())) < weight.nbytes
-        )
+        self._sparse = sum(map(table_bytes, sparse.values())) < weight.nbytes
         self.tables = tables(**sparse) if self._sparse else tables(weight=weight)
 
     def add(self, row: str, factors: dict[str, str]) -> list[str]:

@@ -35,8 +35,8 @@ ENCODING = {
     "slots": Field("categories", "int64"),
     "fence_low": Field("encoded", null=-np.inf),
     "fence_high": Field("encoded", null=np.inf),
-    "low": Field("encoded"),
-    "high": Field("encoded"),
+    "low": Field("encoded", null=-np.inf),
+    "high": Field("encoded", null=np.inf),
     "origin": Field("encoded"),
     "width": Field("encoded"),
     "period": Field("encoded"),
@@ -111,10 +111,8 @@ SWEEP = {
     "best_score": Field(""),
 }
 PROJECTION = {
-    "mean": Field("columns"),
-    "scale": Field("columns"),
-    "directions": Field("components columns"),
-    "loadings": Field("components columns"),
+    "directions": Field("components encoded"),
+    "loadings": Field("components encoded"),
 }
 
 
@@ -123,9 +121,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
     return {
         "link": fitted.link,
         "single_output": fitted.single_output,
-        "categories": write_categories(fitted.categories),
-        "times": [fitted.times.get(k) for k in range(len(fitted.categories))],
-        "encoding": write_arrays(fitted.encoding, ENCODING | LEVEL_SCORES),
+        **_write_columns(fitted),
         "stages": list(map(_write_stage, fitted.stages)),
         **write_arrays(fitted, MEASURES | SCALARS),
         **(
@@ -156,8 +152,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     if single_output:
         sizes["outputs"] = 1
 
-    categories = tuple(map(_read_levels, node["categories"].entries(n_columns)))
-    encoding = _read_encoding(node["encoding"], categories, sizes)
+    categories, times, encoding = _read_columns(node, sizes)
     stages = tuple(
         _read_stage(stage, encoding, sizes) for stage in node["stages"].entries()
     )
@@ -167,7 +162,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     errors, held_out = node["errors"], node["held_out"]
     return Fitted(
         categories=categories,
-        times=_read_times(node["times"], categories),
+        times=times,
         encoding=encoding,
         stages=stages,
         link=link,
@@ -187,7 +182,10 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
 
 def write_views(model: ProjectionPursuitTransformer) -> dict[str, Any]:
     """Return the fit of a transformer in JSON's own types."""
-    return write_arrays(model._projection, PROJECTION) | {
+    projection = model._projection
+    return {
+        **_write_columns(projection),
+        **write_arrays(projection, PROJECTION),
         "index_values": model.index_values_.tolist(),
         "ranking": model._ranking.tolist(),
         "n_iter": int(model.n_iter_),
@@ -197,14 +195,31 @@ def write_views(model: ProjectionPursuitTransformer) -> dict[str, Any]:
 def read_views(node: Node, model: ProjectionPursuitTransformer) -> None:
     """Undo `write_views`, into `model`."""
     sizes = {"columns": model.n_features_in_}
-    model._projection = Projection(**node.arrays(PROJECTION, sizes))
+    model._projection = Projection(
+        *_read_columns(node, sizes), **node.arrays(PROJECTION, sizes)
+    )
     model.index_values_ = node["index_values"].array(Field("components"), sizes)
     model._ranking = ranking = node["ranking"].array(Field("components", "intp"), sizes)
     model.n_iter_ = node["n_iter"].of(int)
-    node["scale"].require(model._projection.scale > 0, "be positive")
     node["ranking"].require(
         np.sort(ranking) == np.arange(len(ranking)), "number the components from 0"
     )
+
+
+def _write_columns(fitted: Fitted | Projection) -> dict[str, Any]:
+    return {
+        "categories": write_categories(fitted.categories),
+        "times": [fitted.times.get(k) for k in range(len(fitted.categories))],
+        "encoding": write_arrays(fitted.encoding, ENCODING | LEVEL_SCORES),
+    }
+
+
+def _read_columns(
+    node: Node, sizes: dict[str, int]
+) -> tuple[Categories, Times, Encoding]:
+    categories = tuple(map(_read_levels, node["categories"].entries(sizes["columns"])))
+    encoding = _read_encoding(node["encoding"], categories, sizes)
+    return categories, _read_times(node["times"], categories), encoding
 
 
 def _write_stage(stage: Model) -> dict[str, Any]:

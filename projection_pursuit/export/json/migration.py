@@ -21,6 +21,7 @@ def migrate(root: Node) -> None:
     """
     root.value["version"] = 2
     if root["estimator"].value == "ProjectionPursuitTransformer":
+        _migrate_transformer(root)
         return
     fit, sizes = root["fit"], dict[str, int]()
     _migrate_encoding(fit["encoding"], sizes)
@@ -77,3 +78,20 @@ def _migrate_stage(node: Node, sizes: dict[str, int]) -> tuple[int, int]:
         "detail": None,
     }
     return terms, segments
+
+
+def _migrate_transformer(root: Node) -> None:
+    """Restate the means and scales as an encoding that only standardises."""
+    fit, parameters = root["fit"], root["parameters"].of(dict)
+    count = len(fit["mean"].entries(root["n_features"].of(int)))
+    parameters.setdefault("index", "negentropy")
+    parameters["categorical_features"] = None  # Every column was read as numbers.
+    fit.value["categories"] = fit.value["times"] = [None] * count
+    fit.value["encoding"] = {
+        "source": list(range(count)),
+        "slots": [],
+        **{key: [0] * count for key in ("kind", "origin", "width")},
+        **{key: [None] * count for key in ("fence_low", "fence_high", "low", "high")},
+        **{key: fit[key].value for key in ("mean", "scale")},
+    }
+    _migrate_encoding(fit["encoding"], {})

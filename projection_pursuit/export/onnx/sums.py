@@ -20,7 +20,7 @@ def read(g: Graph, inputs: Inputs, keys: Keys | None) -> tuple[str, list[str]]:
     """
     parts, rows = [], []
     if inputs.numbers:
-        parts.append(_numbers(g, inputs.numbers, inputs.skips_gaps))
+        parts.append(_numbers(g, inputs.numbers))
     if waves := inputs.waves:
         x = g.columns(waves.column)
         angle = g("Mul", g("Mod", x, waves.period, fmod=1), waves.rate)
@@ -61,7 +61,7 @@ def _is_sound(g: Graph, x: str, part: Numbers | Waves | Gaps) -> str:
     return g("And", *tests) if tests[1:] else tests[0]
 
 
-def _numbers(g: Graph, numbers: Numbers, skips_gaps: bool) -> str:
+def _numbers(g: Graph, numbers: Numbers) -> str:
     x = g.columns(numbers.column)
     v = x if numbers.centre is None else g("Sub", x, numbers.centre)
     if numbers.rest is not None:
@@ -73,7 +73,7 @@ def _numbers(g: Graph, numbers: Numbers, skips_gaps: bool) -> str:
         u = g("Div", g("Abs", v), np.where(warped, numbers.width, 1))
         v = g("Where", warped, g("Mul", g("Sign", v), g("Log", g("Add", u, 1))), v)
     fill = 0 if numbers.fill is None else numbers.fill
-    return g("Where", _is_sound(g, x, numbers), v, fill) if skips_gaps else v
+    return g("Where", _is_sound(g, x, numbers), v, fill)
 
 
 def _look_up(g: Graph, lookup: Lookup, keys: Keys | None, unlisted: Any) -> str:

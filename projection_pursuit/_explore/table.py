@@ -1,0 +1,120 @@
+"""From a table of numbers to the sphered rows that are searched."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.columns.plain import Table, plain_encoding
+from .._core.rows.blocks import BLOCK_ROWS, Block
+from .._core.rows.deduplicate import distinct_rows
+from .._model.encoding import Encoding
+from .._model.times import Times
+from .._tables.reading import Categories
+from .._utils.arrays import Array
+from .outliers import probe, without_outliers
+from .sample import Sample
+from .search import Search
+from .sphering import Sphering, find_sphering, most_dimensions
+
+#: A column counts as holding noise whose deviation is this times the chance of a tie.
+#: So a flag of two equally common values is half noise.
+TIE_NOISE = 2.0
+
+
+class Rows(NamedTuple):
+    """Raw cells (columns, rows), with categories as indices, and class numbers.
+
+    Times are seconds, without cycles: a sine and its cosine would draw a ring of any dates.
+    """
+
+    cells: Array
+    labels: Array
+    categories: Categories
+    times: Times
+    ranks: Mapping[int, Array]  # of the categories of each ordered column
+
+
+class Sphered(NamedTuple):
+    """The rows numbered `kept`, taken through an encoding and a sphering."""
+
+    encoding: Encoding
+    sphering: Sphering
+    sample: Sample
+    kept: Array
+
+
+def in_canonical_order(rows: Rows) -> Rows:
+    """Copy the rows into an order that depends on their content alone."""
+    table, labels = rows.cells.T, rows.labels
+    distinct = distinct_rows(table, [labels[:, None]], np.ones(len(labels)))
+    # Equal rows were merged, but a user's index knows nothing of weights.
+    order = distinct.rows.repeat(distinct.weights.astype(np.intp))
+    cells = np.empty(rows.cells.shape)
+    for start in range(0, len(order), BLOCK_ROWS):
+        part = slice(start, start + BLOCK_ROWS)
+        cells[:, part] = table[order[part]].T
+    return rows._replace(cells=cells, labels=labels[order])
+
+
+def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphered:
+    """Encode and sphere the rows for a search, with the `fitted` encoding or a new one."""
+    index, n_components = search.index, search.n_components
+    for cells, kept in _choices(rows, index.robust):
+        encoding = fitted or _learn_encoding(cells, rows)
+        columns = encoding.encode(cells)
+        del cells
+        if fitted:
+            # This first step brings a constant column to exactly 0.
+            columns -= columns[:, :1].copy()
+            columns -= columns.mean(axis=1, keepdims=True)
+        most = len(kept) if index.shrinks else most_dimensions(len(kept))
+        sphering = find_sphering(columns, max(most, n_components))
+        if len(sphering.axes) >= n_components:
+            break
+    else:
+        raise ValueError(
+            f"n_components={n_components} is more than the rank of X, which is "
+            f"{len(sphering.axes)} once centred (n_samples={len(kept)}, "
+            f"n_features={len(rows.cells)}). Constant, copied and collinear columns add "
+            "nothing to the rank."
+        )
+    sample = Sample(
+        sphering.matrix @ columns,
+        rows.labels[kept],
+        sphering.variances,
+        _discreteness(columns, sphering) if index.robust else None,
+    )
+    return Sphered(encoding, sphering, sample, kept)
+
+
+def _choices(rows: Rows, robust: bool) -> Iterator[tuple[Array, Array]]:
+    """Yield the rows without outliers, and then all, in case the rank needs them."""
+    if robust:
+        numeric = np.array([levels is None for levels in rows.categories])
+        yield without_outliers(rows.cells, numeric)
+    yield rows.cells, np.arange(len(rows.labels))
+
+
+def _learn_encoding(cells: Array, rows: Rows) -> Encoding:
+    """Encode as the other estimators do, but neither clip nor warp: views are linear."""
+    n = cells.shape[1]
+    # Weights of 1 make rare levels and gaps rare by their count of rows.
+    block = Block(cells, np.empty((0, n)), np.ones(n), np.zeros(n, np.uint8))
+    scores = {k: ranks[None, None] for k, ranks in rows.ranks.items()}
+    encoding = plain_encoding(Table([block], rows.categories, scores=scores))
+    endless = np.full(len(encoding.source), np.inf)
+    return replace(encoding, low=-endless, high=endless)
+
+
+def _discreteness(columns: Array, sphering: Sphering) -> Array:
+    """Return the covariance, in sphered dimensions, of the noise that ties stand for.
+
+    It is as correlated as the columns are, so that copies of a flag cannot average it out.
+    """
+    some = columns[:, probe(columns)]
+    counts = (np.unique(column, return_counts=True)[1] for column in some)
+    ties = np.array([c @ (c - 1) for c in counts]) / some.shape[1] ** 2
+    root = (sphering.matrix * TIE_NOISE * ties) @ sphering.axes.T
+    return (root * sphering.variances) @ root.T
