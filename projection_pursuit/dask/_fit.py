@@ -7,14 +7,16 @@ from typing import Any, TypeVar
 
 import dask
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from .._base import BaseProjectionPursuit
 from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, Rows, by_column
-from .._core.rows.design import NO_FOLD
+from .._core.rows.design import N_FOLDS, effective_size
 from .._core.rows.source import Prepare, Source
 from .._model.encoding import Categories
 from .._model.times import Times
+from .._utils.arrays import Array
 from ._chunks import paired_chunks
 from ._rows import RemoteRows
 from ._sample import (
@@ -29,7 +31,9 @@ from ._sample import (
 Estimator = TypeVar("Estimator", bound=BaseProjectionPursuit)
 
 
-def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
+def fit(
+    estimator: Estimator, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+) -> Estimator:
     """Fit a regressor or classifier to rows that need not fit in one machine's memory.
 
     The encoding and the terms are found on a sample of up to 130,000 rows from all chunks.
@@ -46,7 +50,10 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     y : Dask array, Series or DataFrame
         The target, with its rows in the order of `X`.
     sample_weight : Dask array or Series, default=None
-        Weights of the rows.
+        How much each row matters. Their scale changes nothing.
+    groups : Dask array or Series, default=None
+        A label for each row's subject, site or batch. Rows of one group are held out
+        together, so that the fit is judged on new groups.
 
     Returns
     -------
@@ -60,7 +67,10 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
         )
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    estimator._fit(partial(_source, estimator, X, y=y, sample_weight=sample_weight), y)
+    estimator._fit(
+        partial(_source, estimator, X, y=y, sample_weight=sample_weight, groups=groups),
+        y,
+    )
     return estimator
 
 
@@ -77,26 +87,43 @@ def _source(estimator: Any, X: Any, **collections: Any) -> Source:
     counts = census.sizes @ (factors > 0)
     n_rows = int(counts.sum())
     factors = factors * n_rows / (factors @ census.totals)
+    effective = float(n_rows**2 / (factors**2 @ census.squares))
     chunks = [dask.delayed(weighed)(chunk, census.classes, factors) for chunk in chunks]
 
     rate = sampling_rate(n_rows)
     sample = draw_sample(
         chunks, census, rate, estimator.categorical_features, estimator.random_state
     )
-    source = estimator._read(sample.X, sample.y, sample.weights, weighed=True)
-    read = partial(_blocks, copy(estimator), source.categories, source.times)
+    grouped = collections["groups"] is not None
+    groups = sample.groups if grouped else None
+    source = estimator._read(
+        sample.X, sample.y, sample.weights, groups=groups, weighed=True
+    )
+    read = partial(_blocks, copy(estimator), source.categories, source.times, grouped)
     filled = [chunk for chunk, count in zip(chunks, counts, strict=True) if count]
 
     def remote(prepare: Prepare, local: Rows) -> Rows:
-        return RemoteRows(filled, partial(read, prepare), n_rows, local)
+        n = effective / _design_effect(sample.weights, local.n, n_rows)
+        return RemoteRows(filled, partial(read, n / n_rows, prepare), n_rows, n, local)
 
     return source._replace(remote=remote if rate < 1 else None)
+
+
+def _design_effect(weights: Array, evidence: float, n_rows: int) -> float:
+    """Return how many of all rows are worth an independent one, given a sample's worth.
+
+    In the sample, a row meets only a share of its copies and of the rest of its group.
+    """
+    effect = effective_size(weights) / evidence
+    return min(effect, 1) + max(effect - 1, 0) * n_rows / np.count_nonzero(weights)
 
 
 def _blocks(
     estimator: BaseProjectionPursuit,
     categories: Categories,
     times: Times,
+    grouped: bool,
+    factor: float,
     prepare: Prepare,
     chunk: Chunk,
 ) -> Iterator[Block]:
@@ -106,9 +133,16 @@ def _blocks(
         chunk.X, chunk.y, chunk.weights, categories, times, weighed=True
     )
     Y = y.reshape(len(X), -1)
+    # A row's level scores come from the other folds, and so not from its own target.
+    keys = chunk.groups if grouped else np.arange(len(X))
+    folds = (pd.util.hash_array(keys) % N_FOLDS).astype(np.uint8)
     for start in range(0, len(X), LARGE_BLOCK_ROWS):
         part = slice(start, start + LARGE_BLOCK_ROWS)
-        folds = np.full(len(weights[part]), NO_FOLD)
         yield prepare(
-            Block(by_column(X[part]), by_column(Y[part]), weights[part], folds)
+            Block(
+                by_column(X[part]),
+                by_column(Y[part]),
+                factor * weights[part],
+                folds[part],
+            )
         )

@@ -15,15 +15,16 @@ Reader = Callable[[Any], Iterable[Block]]
 class RemoteRows(Rows):
     """Delayed chunks, each of which `read` turns into blocks anew on every pass.
 
-    `local` is a sample of them, which serves for what is not a sum.
+    `local` is a sample of them, which serves for what is not a sum. Their weights sum
+    to `n`.
     """
 
     def __init__(
-        self, chunks: Sequence[Any], read: Reader, n_rows: int, local: Rows
+        self, chunks: Sequence[Any], read: Reader, n_rows: int, n: float, local: Rows
     ) -> None:
         super().__init__(local.blocks, local.pools, local.mapper, local.constraints)
         self.chunks, self.read = chunks, read
-        self.n_rows, self.n = n_rows, float(n_rows)
+        self.n_rows, self.n = n_rows, n
 
     def reduce(
         self,

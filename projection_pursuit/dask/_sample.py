@@ -27,12 +27,16 @@ MOST_SOUGHT = MOST_SAMPLE // LEVEL_ROWS
 
 
 class Chunk(NamedTuple):
-    """Rows as the user holds them. `labels` are all 0 for a regressor."""
+    """Rows as the user holds them.
+
+    `labels` are all 0 for a regressor, and `groups` if none were given.
+    """
 
     X: Any
     y: Array
     weights: Array
     labels: Array
+    groups: Array
 
     def take(self, rows: Array) -> "Chunk":
         """Return the rows of a mask."""
@@ -45,37 +49,41 @@ def checked_chunk(classifier: Any, parts: Mapping[str, Any]) -> Chunk:
     # A chunk may well have no weight at all, which the row that is added here allows.
     padded = None if weights is None else np.append(weights, 1.0)
     weights = check_weights(padded, "sample_weight", len(y) + 1)[:-1]
+    zeros = np.zeros(len(y), dtype=np.uint8)
+    groups = np.asarray(parts.get("groups", zeros))
+    if groups.ndim != 1 or pd.isna(groups[weights > 0]).any():
+        raise ValueError("groups must hold one label for each row, with none missing.")
     if classifier is None or not len(y):
-        return Chunk(X, y, weights, np.zeros(len(y), dtype=int))
+        return Chunk(X, y, weights, zeros, groups)
     classes, labels = check_labels(classifier, y)
-    return Chunk(X, classes[labels], weights, classes[labels])
+    return Chunk(X, classes[labels], weights, classes[labels], groups)
 
 
 class Census(NamedTuple):
-    """The sorted classes, their rows of positive weight, and their summed weights."""
+    """The sorted classes, their rows of positive weight, and sums of their weights."""
 
     classes: Array
     sizes: Array  # (chunks, classes)
     totals: Array
+    squares: Array
 
 
 def take_census(chunks: Sequence[Delayed]) -> Census:
     """Count the classes of delayed chunks, in one pass."""
     counted = dask.compute(*map(dask.delayed(_count), chunks))
-    classes = sorted({label for sizes, _ in counted for label in sizes})
-    table = np.array([[[own[c] for c in classes] for own in pair] for pair in counted])
+    classes = sorted({label for sizes, *_ in counted for label in sizes})
+    table = np.array([[[own[c] for c in classes] for own in sums] for sums in counted])
     if not table.any():
         raise ValueError("X has no rows of positive weight.")
-    return Census(np.array(classes), table[:, 0].astype(int), table[:, 1].sum(axis=0))
+    return Census(np.array(classes), table[:, 0].astype(int), *table[:, 1:].sum(axis=0))
 
 
-def _count(chunk: Chunk) -> tuple[Counter[Any], Counter[Any]]:
+def _count(chunk: Chunk) -> list[Counter[Any]]:
     classes, labels = np.unique(chunk.labels, return_inverse=True)
-    sizes, totals = (
+    return [
         Counter(dict(zip(classes.tolist(), np.bincount(labels, w), strict=True)))
-        for w in (chunk.weights > 0, chunk.weights)
-    )
-    return sizes, totals
+        for w in (chunk.weights > 0, chunk.weights, chunk.weights**2)
+    ]
 
 
 def weighed(chunk: Chunk, classes: Array, factors: Array) -> Chunk:

@@ -15,6 +15,7 @@ from .detail import add_detail
 from .holdout import cross_validate
 from .outputs import narrowed, widened
 from .preparation import prepare
+from .rescoring import rescored
 from .resume import resume
 from .samples import Samples
 from .stagewise import enlarge, finish, grow
@@ -47,9 +48,10 @@ def fit(
     searched_state = path[-1]
     path = widened(finish(path), loss)
     if source.remote:
+        columns = rescored(columns, path[-1], source, units)
         everything = source.remote(columns.preparing(units), path[-1].objective.rows)
-        if not columns.scores_leak(table.n_rows / everything.n_rows):
-            path = finish(enlarge(path, everything))
+        path = finish(enlarge(path, everything))
+        n_distinct = everything.n_rows
 
     # 4. Fit again without each fold, and shrink towards a linear model by that evidence.
     trials = settings.holds_out and cross_validate(searched_state, samples.judged, loss)

@@ -13,8 +13,6 @@ from .source import Source
 from .stretches import stretches
 
 N_FOLDS = 4
-#: The fold of rows that are never held out.
-NO_FOLD = N_FOLDS
 #: The most rows among which copies are sought, and on which a fit is cross-validated.
 JUDGED_ROWS = 64_000
 

@@ -1,0 +1,106 @@
+"""Groups, weights, many levels and the detail, beside the fit in memory."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.metrics import log_loss, mean_squared_error
+
+from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
+
+da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
+remote = pytest.importorskip("projection_pursuit.dask")
+
+N, N_NEW = 60_000, 20_000
+
+
+def both(model, X, y, **others):
+    """Fit the first N rows through Dask, and in memory."""
+    lazy = dd.from_pandas(X.assign(y=y, **others)[:N], npartitions=4)
+    spread = remote.fit(
+        clone(model), lazy[list(X)], lazy["y"], **{k: lazy[k] for k in others}
+    )
+    return spread, model.fit(X[:N], y[:N], **{k: v[:N] for k, v in others.items()})
+
+
+def errors(models, X, y):
+    return [mean_squared_error(y[N:], model.predict(X[N:])) for model in models]
+
+
+def regressor(**params):
+    return ProjectionPursuitRegressor(**{"detail": False, "random_state": 0, **params})
+
+
+def shops(n_levels, rng, ordered=False):
+    codes = rng.integers(n_levels, size=N + N_NEW)
+    shop = pd.Categorical(codes, ordered=ordered)
+    return pd.DataFrame({"x": rng.normal(size=len(codes)), "shop": shop}), codes
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_thousands_of_levels_have_the_scores_of_all_their_rows(ordered):
+    rng = np.random.default_rng(0)
+    X, codes = shops(1500, rng, ordered)
+    y = np.sin(2 * X["x"]) + 0.4 * rng.normal(size=1500)[codes] + codes / 1500
+    y += rng.normal(size=len(y))
+    spread, local = errors(both(regressor(), X, y), X, y)
+    assert spread < 1.01 * local < 1.06
+
+
+def test_levels_keep_their_scores_for_each_class():
+    rng = np.random.default_rng(0)
+    X, codes = shops(1500, rng)
+    logits = rng.normal(size=(1500, 3))[codes] + np.outer(X["x"], [1, 0, -1])
+    y = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+    models = both(ProjectionPursuitClassifier(detail=False, random_state=0), X, y)
+    spread, local = (log_loss(y[N:], model.predict_proba(X[N:])) for model in models)
+    assert spread < 1.01 * local
+
+
+def test_the_detail_is_fitted_on_the_sample():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(size=(N + N_NEW, 3)), columns=list("abc"))
+    y = 2.0 * (X > 0.4).all(axis=1) + 0.3 * rng.normal(size=len(X))
+    models = both(regressor(r=1, detail=True), X, y)
+    spread, local, plain = errors([*models, regressor(r=1).fit(X[:N], y[:N])], X, y)
+    assert spread < 1.05 * local and spread < 0.6 * plain
+
+
+def deviations(models, X):
+    return [model.predict(X[:500], return_std=True)[1].mean() for model in models]
+
+
+def test_groups_are_held_out_together_and_count_as_their_evidence():
+    # The columns tell the 80 subjects apart, but say nothing of a new one's effect.
+    rng = np.random.default_rng(0)
+    subject = np.append(rng.integers(80, size=N), 80 + np.arange(N_NEW))
+    cells = rng.normal(size=(80 + N_NEW, 4))[subject]
+    X = pd.DataFrame(cells + 0.2 * rng.normal(size=cells.shape), columns=list("abcd"))
+    y = X["a"] + rng.normal(size=80 + N_NEW)[subject] + 0.3 * rng.normal(size=len(X))
+    models = both(regressor(), X, y, groups=np.char.add("s", subject.astype(str)))
+    spread, local = errors(models, X, y)
+    assert spread < 1.05 * local < 1.4
+    assert np.divide(*deviations(models, X)) == pytest.approx(1, abs=0.3)
+
+
+def test_uneven_weights_do_not_pass_for_more_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(N, 2)), columns=list("ab"))
+    y, weights = X["a"] + rng.normal(size=N), rng.lognormal(sigma=1.5, size=N)
+    models = both(regressor(r=1), X, y, sample_weight=weights)
+    assert np.divide(*deviations(models, X)) == pytest.approx(1, abs=0.2)
+
+
+def test_groups_may_be_any_labels_but_not_missing_ones():
+    rng = np.random.default_rng(0)
+    X, labels = rng.normal(size=(24_000, 2)), rng.choice(list("abcdefgh"), 24_000)
+    lazy, y = da.from_array(X, chunks=(7000, -1)), X[:, 0] + rng.normal(size=len(X))
+    assert remote.fit(regressor(r=1), lazy, y, groups=labels).score(X, y) > 0.45
+    for groups, cause in [
+        (np.append(np.arange(len(X) - 1), np.nan), "none missing"),
+        (X, "one label for each row"),
+        (labels[:-1], "but groups has 23999"),
+        (np.zeros(len(X)), "at least two groups"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            remote.fit(regressor(), lazy, y, groups=groups)
