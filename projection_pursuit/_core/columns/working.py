@@ -19,8 +19,6 @@ from .plain import Table
 #: The most rows and encoded columns that a table may have at once, and the most outputs.
 #: Time grows with the cube of each.
 MAX_WIDTH, MAX_OUTPUTS = 10_000, 2000
-#: Scores may know this share of the targets of a pass. The harm grows with its square.
-MOST_KNOWN = 0.1
 
 
 class Columns(NamedTuple):
@@ -42,13 +40,6 @@ class Columns(NamedTuple):
             ]
             X[e, known] = (own - encoding.mean[e]) / encoding.scale[e]
         return block._replace(X=X)
-
-    def scores_leak(self, share: float) -> bool:
-        """Say whether a pass over rows without folds would trust the scores too much.
-
-        The scores know the targets of a `share` of those rows.
-        """
-        return share > MOST_KNOWN and bool(np.ptp(self.fold_scores, axis=0).any())
 
     def apply(self, block: Block) -> Block:
         """Take a raw block to the working columns."""
