@@ -201,4 +201,4 @@ def test_id_columns_do_not_swell_the_sample():
     census = sampling.take_census(chunks)
     sample = sampling.draw_sample(chunks, census, 0.1, "from_dtype", 0)
     assert sample.X["id"].is_unique
-    assert 5700 < len(sample.y) < 6300 + sampling.MAX_LISTED
+    assert 5700 < len(sample.y) < 6300 + n // 50
