@@ -227,12 +227,18 @@ def test_bad_parameters_are_named(params, message):
         fit(table()[0], **params)
 
 
+def test_dates_where_fit_had_numbers_are_refused():
+    frame = pd.DataFrame(table(p=3)[0], columns=list("abc"))
+    model = ProjectionPursuitTransformer(n_init=1).fit(frame)
+    with pytest.raises(ValueError, match="dates or times in column 'b'"):
+        model.transform(frame.assign(b=pd.Timestamp(0)))
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
         (np.inf, "infinity"),
         ("1,5", r"numbers as text \('1,5'\)"),
-        (pd.Timestamp(0), "dates or times"),
     ],
 )
 def test_a_bad_column_is_named(cell, cause):

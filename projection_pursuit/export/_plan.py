@@ -72,7 +72,7 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     if isinstance(model, ProjectionPursuitTransformer):
         views = model._projection
         encoding, weights = views.encoding, views.directions.T
-        used = weights.any(axis=1)
+        used = np.count_nonzero(weights, axis=1) > 0
         _check_rounding(views, used, dtype, column_names(model))
         reader = Reader(encoding, used, dtype)
         sums = reader.sums(weights, np.zeros(len(views.directions)))
