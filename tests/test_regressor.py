@@ -153,7 +153,7 @@ def test_splines_of_other_degrees(degree):
 def test_heavy_smoothing_gives_a_linear_model():
     X, y, X_new, *_ = simulate(lambda z: z[0] + np.sin(3 * z[0]))
     line = LinearRegression().fit(X, y).predict(X_new)
-    assert r2_score(line, fit(X, y, smoothing=1e9).predict(X_new)) > 0.99
+    assert r2_score(line, fit(X, y, smoothing=1e9, detail=False).predict(X_new)) > 0.99
     assert r2_score(line, fit(X, y, smoothing=1e-3).predict(X_new)) < 0.7
 
 

@@ -53,7 +53,7 @@ def test_a_warped_column_is_given_per_unit_of_its_printed_logarithm(sign, offset
     X = pd.DataFrame({"skewed": offset + sign * np.exp(1.5 * hidden), "other": other})
     model = fit(X, np.sin(hidden + other), r=1)
     found, row = weights(model)["skewed"], X.iloc[[0]]
-    inside = re.match(r"per unit of (-?)log\((\S+) ([+-]) (\S+)\)", found.unit)
+    inside = re.fullmatch(r"per unit of (-?)log\((.+) ([+-]) (.+)\)", found.unit)
     ends = X["skewed"].quantile([0.2, 0.9]).to_numpy()
     a, b = (ends if part == "x" else float(part) for part in inside.group(2, 4))
     logs = np.log(a + b if inside[3] == "+" else a - b) * (-1 if inside[1] else 1)

@@ -12,7 +12,7 @@ from .scaling import bare_moments
 #: A column is first warped if its skewness passes SKEWED, until that is down to SYMMETRIC.
 SKEWED, SYMMETRIC = 0.4, 0.1
 #: Widths of the straight part of such a warp, in standard deviations, gentlest first.
-WARP_WIDTHS = (4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06)
+WARP_WIDTHS = (4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.015, 0.007)
 #: The widths that the target may choose instead, by their origin. Width 0 is no warp.
 CHOICES = {"low": (0, 2, 0.5, 0.12, 0.03), "high": (1, 0.25), "mean": (1, 0.3)}
 

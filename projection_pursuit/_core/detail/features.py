@@ -15,11 +15,17 @@ SIZES = (1, 2, 2, 3, 3, 4, 5, 6)
 def column_chances(
     encoding: Encoding, importances: Array, X: Array, residual: Array
 ) -> Array:
-    """Favour input columns that the main terms use, or that go with the target alone."""
-    slopes = np.sum((X.clip(-2, 2) @ residual.T) ** 2, axis=1)
-    roots = np.sqrt([importances, np.bincount(encoding.source, slopes)])
-    shares = roots / (roots.sum(axis=1, keepdims=True) + 1e-300)
-    return shares.sum(axis=0) + 1 / len(importances)
+    """Favour input columns that the main terms use, or that go with the target alone.
+
+    Held-out rows have had a say in both, so only what is beyond chance may count. The
+    main terms' `importances` sum to the trust that they have earned.
+    """
+    X = X.clip(-2, 2)
+    scores = (X @ residual.T) ** 2 / (X**2 @ (residual**2).T + 1e-300)
+    beyond = np.maximum(scores - 2 * np.log(scores.size + 1), 0).sum(axis=1)
+    alone = np.sqrt(np.bincount(encoding.source, beyond))
+    used = np.sqrt(importances) / (np.sqrt(importances).sum() + 1e-300)
+    return importances.sum() ** 0.5 * used + alone / (alone.sum() + 1) + 1 / len(used)
 
 
 def flat_detail(

@@ -11,7 +11,7 @@ from ..columns.scaling import REACH
 from ..rows.blocks import Block, Rows, Sums
 from ..rows.subspace import Subspace
 from ..terms.layout import Layout
-from ..terms.smoothers import LEAST_SEGMENTS, Smoother
+from ..terms.smoothers import Smoother
 from ..terms.terms import Terms
 
 #: A curve goes one way if its correlation with the projection, or its net rise as a share
@@ -86,10 +86,10 @@ class Frozen:
             self.directions, axis=1, keepdims=True
         )
         sample = terms.directions @ rows.blocks[0].X
-        # The end slope of a curve with many knots rests on few rows, and soon misleads.
-        coarseness = np.minimum(LEAST_SEGMENTS / np.diff(terms.layout.offsets), 1)
+        # The end slope of a curve that soon turns will soon mislead.
+        gentleness = 4 * deviation**2 / (self.slope_products.diagonal() + 1e-300)
         ranges = rows.ranges(terms.directions)
-        self.bounds = with_margins(*ranges, sample, MOST_MARGIN * coarseness**2)
+        self.bounds = with_margins(*ranges, sample, MOST_MARGIN * gentleness.clip(0, 1))
 
     def model(self, box: Array) -> Model:
         """Return the model, whose curves see rows clipped to `box`."""

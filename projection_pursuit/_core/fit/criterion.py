@@ -9,8 +9,9 @@ from math import exp, inf, log, sqrt
 
 import numpy as np
 
+from ..._utils.arrays import Array
 from ..columns.candidates import Candidate
-from ..losses import Derivatives
+from ..losses import Derivatives, Loss
 from ..rows.blocks import Block, Sums
 from ..solver.backfit import backfit
 from ..solver.state import State
@@ -26,11 +27,11 @@ NOISE_GAIN = 4.0
 #: its outliers, by keeping isolated ones or by cutting a long tail.
 WARP_PRICE, PICKED_WARP_PRICE, TAIL_PRICE = 0.25, 2.5, 0.04
 COLUMN_PRICE, SPARSITY_COST = 0.5, 0.005
-#: What held-out rows must gain, in noise variances, from the linear floor, from the terms
-#: and from each kind of detail.
-FLOOR_PRICE, TERMS_PRICE, DETAIL_PRICE = 2.0, 2.0, 2.0
+#: What held-out rows must gain from each part of a model: so many noise variances, and
+#: this share of the deviance for each term, or detail, that it gives a person to read.
+PART_PRICE, READING_PRICE = 2.0, 0.003
 #: Where a detail can take over, a further term must remove this share of the score.
-LEAST_GAIN_BESIDE_DETAIL = 0.04
+LEAST_GAIN_BESIDE_DETAIL = 0.08
 
 
 def attempt(
@@ -81,6 +82,27 @@ def sparsity_budget(state: State) -> float:
 def goal_for_sparsity(state: State) -> float:
     """Return the goal of the same terms on fewer columns."""
     return (1 + 3 * SPARSITY_COST) * state.score()
+
+
+def price_of_part(state: State, held: Block, n_to_read: int) -> float:
+    """Return the noise variances that the floor, the terms or a detail must remove."""
+    size = held.weights.sum() * len(state.terms.intercept)
+    if state.objective.loss.of_classes:  # Their noise variance is 1.
+        size = held.weights.sum() * state.deviance / state.objective.rows.n
+    return PART_PRICE + READING_PRICE * n_to_read * size
+
+
+def price_of_detail(state: State, held: Block) -> float:
+    """Add to that the luck of favouring some columns among many, on few rows."""
+    rows = state.objective.rows
+    return price_of_part(state, held, 1) + 3 * min(len(rows.pools) / rows.n, 1)
+
+
+def rests_on_many(better: Array, worse: Array, held: Block, loss: Loss) -> bool:
+    """Return whether one eta of the held rows beats another without its two best rows."""
+    at = loss.derivatives(held.X + (better + worse) / 2, held.Y, held.weights)
+    gains = np.sum(at.residual * (better - worse), axis=0)
+    return bool(np.sort(gains)[:-2].sum() > 0)
 
 
 def best_encoding(candidates: Sequence[Candidate], states: Sequence[State]) -> int:

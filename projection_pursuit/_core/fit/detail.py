@@ -20,10 +20,9 @@ from ..detail.features import column_chances, flat_detail
 from ..finalize.importances import with_detail
 from ..rows.blocks import SMALL_BLOCKS, Block, join
 from ..rows.constraints import Constraints
-from ..solver.objective import Objective
 from ..solver.stacking import held_deviance, stack
 from ..solver.state import State
-from .criterion import DETAIL_PRICE
+from .criterion import price_of_detail, rests_on_many
 from .holdout import Trials
 
 #: Sweeps go on while they remove this share of the held-out deviance.
@@ -56,12 +55,20 @@ def add_detail(
     """
     held, (_, loss, settings, _) = trials.held, state.objective
     eta = main = trials.of_held(trials.main)
+    null = held_deviance(0 * main, held, loss)
+
+    def explained(eta: Array) -> float:
+        return 1 - held_deviance(eta, held, loss) / null if null > 0 else 0.0
+
     if settings.may_have_detail:
         sample, encoding = join(encoded[:SMALL_BLOCKS]), fitted.encoding
         constant = held.X[:, :1].repeat(len(sample.weights), axis=1)
         at = loss.derivatives(constant, sample.Y, sample.weights)
         chances = column_chances(
-            encoding, fitted.feature_importances, sample.X, at.residual
+            encoding,
+            max(explained(main), 0) * fitted.feature_importances,
+            sample.X,
+            at.residual,
         )
         own = constraints and constraints.on(encoding, slice(None))
         flat, rising = flat_detail(
@@ -69,23 +76,23 @@ def add_detail(
         )
         if len(flat.columns):
             booster = Booster(flat, rising, loss, trials.rows)
-            detail, eta = _fit(booster, fitted.model, state.objective, encoded, trials)
+            detail, eta = _fit(booster, fitted.model, state, encoded, trials)
             fitted = with_detail(fitted, detail, sample, state) if detail else fitted
-    linear = trials.of_held(trials.linear)
-    null, *others = (held_deviance(e, held, loss) for e in (0 * eta, linear, main, eta))
-    scores = 1 - np.array(others) / null if null > 0 else np.zeros(3)
+    scores = np.array(
+        [explained(e) for e in (trials.of_held(trials.linear), main, eta)]
+    )
     return replace(fitted, held_out=scores), held.X + eta
 
 
 def _fit(
     booster: Booster,
     model: Model,
-    objective: Objective,
+    state: State,
     encoded: Sequence[Block],
     trials: Trials,
 ) -> tuple[Detail | None, Array]:
     """Return any detail that pays, and the whole eta of the held rows less the constant."""
-    rows, loss, settings, _ = objective
+    rows, loss, settings, _ = state.objective
     count = trials.n_blocks(encoded)
     judged, flat = booster.ranked(encoded[:count]), booster.flat
     starts = trials.main, 0 * trials.main
@@ -93,8 +100,10 @@ def _fit(
         rows.mapper(lambda start: _tried(booster, judged, trials, start), starts)
     )
     members = np.array([trials.of_held(trials.main), *(kind.eta for kind in kinds)])
-    shares = stack(members, trials.held, loss, (0, DETAIL_PRICE, DETAIL_PRICE))
-    if not shares[1:].any():
+    held, price = trials.held, price_of_detail(state, trials.held)
+    shares = stack(members, held, loss, (0, price, price))
+    eta = np.tensordot(shares, members, 1)
+    if not (shares[1:].any() and rests_on_many(eta, members[0], held, loss)):
         if not settings.detail:
             return None, members[0]
         shares = np.array([0.0, 1, 0])

@@ -4,13 +4,16 @@ from math import sqrt
 
 from ..solver.gauss_newton import step
 from ..solver.state import State
-from .sharp import sharp_starts
+from .sharp import is_a_step, sharp_starts
 from .starts import RIVAL, starts
 
 #: Steps from each start before the best is chosen.
 SCOUTING_STEPS = 2
 #: The noise variances by which a sharp term, the best of many, must beat a smooth one.
 SHARP_PRICE = 10.0
+#: A step goes first if it gains this share of what a smooth term does. Or that term would
+#: take it in, mixed with other columns, and need many knots for it.
+STEP_RIVAL = 0.25
 
 
 def new_term(state: State, *, thorough: bool) -> State | None:
@@ -35,9 +38,13 @@ def new_term(state: State, *, thorough: bool) -> State | None:
     if scouts:
         found = descend(min(scouts, key=State.score), settings.stage_maxiter - scouting)
         rival = max(state.misfit() - found.misfit(), 0.0)
-    for start in sharp_starts(state, RIVAL * rival):
+    for start in sharp_starts(state, RIVAL * rival, STEP_RIVAL * rival):
         sharp = descend(start, settings.stage_maxiter)
-        if found is None or sharp.score(SHARP_PRICE) < found.score():
+        if (
+            found is None
+            or is_a_step(sharp)
+            or sharp.score(SHARP_PRICE) < found.score()
+        ):
             found = sharp
     if found is None:
         return None

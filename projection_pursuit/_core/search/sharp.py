@@ -28,7 +28,7 @@ STEP_PRICE = 20.0
 MAX_STEPS = 12
 
 
-def sharp_starts(state: State, rival: float) -> Iterator[State]:
+def sharp_starts(state: State, rival: float, step_rival: float) -> Iterator[State]:
     """Yield `state` plus a term on one column, where that may gain more than `rival`."""
     rows, _, settings, _ = state.objective
     if not settings.smoother.finer():
@@ -79,8 +79,17 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
         )
 
     for gains, with_steps in (waves, False), (steps, True):
-        if gains[k := int(gains.argmax())] > rival:
+        if gains[k := int(gains.argmax())] > (step_rival if with_steps else rival):
             yield from start(k, gains[k], with_steps)
+
+
+def is_a_step(state: State) -> bool:
+    """Return whether most of the last curve's height lies in its steps."""
+    terms, smoother = state.terms, state.terms.layout.smoothers[-1]
+    steps = terms.curves[-1, 1 : smoother.size][smoother.roughness[1:] == 0]
+    return bool(
+        np.abs(steps).sum() > 0.7 * np.ptp(terms.pieces[-smoother.n_segments :, 0])
+    )
 
 
 @kernel

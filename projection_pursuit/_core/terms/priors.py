@@ -181,7 +181,9 @@ def _learn_curves(
         smoothness = fixed_smoothness if fixed_smoothness > 0 else bend_count / bend_sum
         penalty = 0.0
         for q in range(size):
-            precision[j, q] = slope_count / slope_sum + smoothness * roughness[j, q]
+            # A step is left free by a learnt smoothness, but not by one that was asked for.
+            rough = max(roughness[j, q], q > 0 and fixed_smoothness > 0)
+            precision[j, q] = slope_count / slope_sum + smoothness * rough
             penalty += precision[j, q] * params[j, q] ** 2
         # Longer loadings act as a larger curve, so they pay the curve's penalty.
         for k in range(size, size + n_outputs):
