@@ -40,9 +40,9 @@ class ProjectionPursuitTransformer(
     """Find the linear views of a table that an index scores as most interesting.
 
     Directions are orthogonal once the data is sphered, so that the projections of the
-    rows that were fitted are uncorrelated. The one exception is `"fisher"` with as many
-    components as classes or more: each further direction is orthogonal to the others in
-    the standardised columns.
+    rows that were fitted are uncorrelated, or nearly so if the default index met gaps.
+    The exception is `"fisher"` with as many components as classes or more: each further
+    direction is orthogonal to the others in the standardised columns.
 
     Parameters
     ----------
@@ -91,8 +91,9 @@ class ProjectionPursuitTransformer(
         Unit directions in standardised units, highest index first. The largest entry of
         each is positive, unless a callable index scores that sign lower.
     index_values_ : ndarray of shape (n_components,)
-        The index of each projection of the training rows. After a joint search, each
-        entry is the index of the whole view.
+        The index of each projection of the training rows, which the default index takes
+        without outliers and with gaps filled. After a joint search, each entry is the
+        index of the whole view.
     encoded_feature_names_ : ndarray of shape (n_encoded_features,)
         The names of the columns of `directions_`.
     n_iter_ : int
@@ -167,7 +168,7 @@ class ProjectionPursuitTransformer(
                 times,
                 table.encoding,
                 views.directions,
-                loadings(views.directions, table.sphering),
+                loadings(views.directions, table.plain),
             )
         self.index_values_, self._ranking = views.values, views.ranking
         self.n_iter_ = views.n_iter

@@ -5,16 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from .._utils.arrays import Array
+from .gaps import filled
 from .sample import CHUNK_ROWS
 from .sphering import find_sphering, most_dimensions
 
 #: A cell is wild if it lies this many times its column's 10-to-90% spread outside it.
 FENCE = 4.0
 #: A row is far if its Mahalanobis distance passes the root of the dimensions by this.
-#: A gap is filled with its column's mean, which may contradict the row's other cells, so
-#: such a row has a narrower margin.
-MARGIN, GAP_MARGIN = 5.0, 1.0
-#: The largest share of the rows that can be outliers, but for those with gaps.
+MARGIN = 5.0
+#: The largest share of the rows that can be outliers.
 MOST = 0.25
 #: The most times that the covariance is estimated anew without the outliers.
 ROUNDS = 4
@@ -59,52 +58,31 @@ def _outlying(columns: Array, wild: Array) -> Array:
     """Mark the rows that are `wild`, or far from the bulk of the rows."""
     if not len(columns):
         return _far(np.zeros(len(wild)), wild)
-    gapped = np.logical_or.reduce(np.isnan(columns))
-    gapped &= gapped.mean() < 0.5  # Otherwise filled rows are the bulk.
-    if gapped.any():
-        columns = _filled(columns, ~gapped & ~wild)
-    some = probe(columns)
-    rows, complete = columns[:, some], ~gapped[some]
-    trusted = complete & ~_far(np.zeros(rows.shape[1]), wild[some])
+    columns, some = filled(columns), probe(columns)
+    rows = columns[:, some]
+    trusted = ~_far(np.zeros(rows.shape[1]), wild[some])
     for _ in range(ROUNDS):
         measure = _mahalanobis(rows[:, trusted])
         before = trusted
-        trusted = complete & ~_far(measure(rows) * complete, wild[some])
+        trusted = ~_far(measure(rows), wild[some])
         if np.array_equal(before, trusted):
             break
     parts = np.split(columns, range(CHUNK_ROWS, len(wild), CHUNK_ROWS), axis=1)
     excess = np.concatenate([measure(part) for part in parts])
-    return _far(excess * ~gapped, wild) | (gapped & (excess > GAP_MARGIN))
-
-
-def _filled(columns: Array, sound: Array) -> Array:
-    """Fill the gaps with the `sound` rows' means, and undo any shift that a gap goes with.
-
-    A group that always lacks some measurement is then not taken for outliers.
-    """
-    gaps = np.isnan(columns)
-    offsets = columns - (columns[:, sound] / max(sound.sum(), 1)).sum(axis=1)[:, None]
-    offsets[gaps] = 0
-    flags = gaps[gaps.any(axis=1)].astype(float)
-    chance = np.outer(np.abs(offsets).mean(axis=1), np.sqrt(flags.sum(axis=1)))
-    telling = flags[(np.abs(offsets @ flags.T) > MARGIN * chance).any(axis=0)]
-    return offsets - np.linalg.lstsq(telling.T, offsets.T)[0].T @ telling
+    return _far(excess, wild)
 
 
 def _mahalanobis(bulk: Array) -> Callable[[Array], Array]:
     """Return the function from rows to their distance from `bulk`, less the usual one."""
-    known = np.maximum(np.count_nonzero(bulk == bulk, axis=1), 1)[:, None]
-    centre = np.nansum(bulk / known, axis=1, keepdims=True)
-    offsets = np.nan_to_num(bulk - centre)
+    centre = np.sum(bulk / bulk.shape[1], axis=1, keepdims=True)
+    offsets = bulk - centre
     scale = np.abs(offsets).mean(axis=1)
     scale[scale == 0] = np.inf
     sphering = find_sphering(offsets / scale[:, None], most_dimensions(bulk.shape[1]))
     matrix = sphering.matrix / scale
 
     def measure(rows: Array) -> Array:
-        centred = rows - centre
-        centred[np.isnan(centred)] = 0
-        sphered = matrix @ centred
+        sphered = matrix @ (rows - centre)
         return np.sqrt(np.einsum("ki,ki->i", sphered, sphered)) - np.sqrt(len(matrix))
 
     return measure

@@ -15,10 +15,15 @@ ROWS_PER_DIMENSION, FEWEST_AXES = 5, 10
 
 @dataclass(frozen=True)
 class Sphering:
-    """Principal `axes` (dimensions, columns), and the `variances` along them."""
+    """Principal `axes` (dimensions, columns), and the `variances` along them.
+
+    Where gaps were filled to find these, `readers` (dimensions, columns) estimate each
+    sphered dimension from columns whose gaps are at the mean, as `transform` has them.
+    """
 
     axes: Array
     variances: Array
+    readers: Array | None = None
 
     @property
     def matrix(self) -> Array:
@@ -27,10 +32,14 @@ class Sphering:
 
     def to_columns(self, directions: Array) -> Array:
         """Rewrite sphered directions as unit directions in the standardised columns."""
-        return unit(directions @ self.matrix)
+        return unit(
+            directions @ (self.matrix if self.readers is None else self.readers)
+        )
 
     def from_columns(self, directions: Array) -> Array:
         """Rewrite directions in the standardised columns as unit sphered directions."""
+        if self.readers is not None:
+            return unit(directions @ np.linalg.pinv(self.readers))
         return unit(directions @ self.axes.T * np.sqrt(self.variances))
 
 

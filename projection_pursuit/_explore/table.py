@@ -9,10 +9,11 @@ import numpy as np
 from .._core.columns.plain import Table, plain_encoding
 from .._core.rows.blocks import BLOCK_ROWS, Block
 from .._core.rows.deduplicate import distinct_rows
-from .._model.encoding import Encoding
+from .._model.encoding import NUMBER, Encoding
 from .._model.times import Times
 from .._tables.reading import Categories
 from .._utils.arrays import Array
+from .gaps import filled
 from .outliers import probe, without_outliers
 from .sample import Sample
 from .search import Search
@@ -37,12 +38,17 @@ class Rows(NamedTuple):
 
 
 class Sphered(NamedTuple):
-    """The rows numbered `kept`, taken through an encoding and a sphering."""
+    """The rows numbered `kept`, taken through an encoding and a sphering.
+
+    `sphering` is of the rows that are searched, whose gaps a robust index fills. `plain` is
+    of the rows as `transform` has them, with gaps at the mean.
+    """
 
     encoding: Encoding
     sphering: Sphering
     sample: Sample
     kept: Array
+    plain: Sphering
 
 
 def in_canonical_order(rows: Rows) -> Rows:
@@ -64,6 +70,7 @@ def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphere
     for cells, kept in _choices(rows, index.robust):
         encoding = fitted or _learn_encoding(cells, rows)
         columns = encoding.encode(cells)
+        gaps = np.isnan(cells)[encoding.source] & (encoding.kind == NUMBER)[:, None]
         del cells
         if fitted:
             # This first step brings a constant column to exactly 0.
@@ -80,13 +87,25 @@ def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphere
             f"n_features={len(rows.cells)}). Constant, copied and collinear columns add "
             "nothing to the rank."
         )
+    plain, Z = sphering, sphering.matrix @ columns
+    if index.robust and gaps.any():
+        numbers = encoding.kind == NUMBER
+        whole = np.where(gaps, np.nan, columns)
+        whole[numbers] = filled(whole[numbers])
+        whole -= whole.mean(axis=1, keepdims=True)
+        own = find_sphering(whole, len(plain.axes))
+        if (
+            len(own.axes) >= n_components
+        ):  # Copies that differ only in gaps are now one.
+            columns, unfilled, Z = whole, Z, own.matrix @ whole
+            sphering = replace(own, readers=Z @ unfilled.T / len(kept) @ plain.matrix)
     sample = Sample(
-        sphering.matrix @ columns,
+        Z,
         rows.labels[kept],
         sphering.variances,
         _discreteness(columns, sphering) if index.robust else None,
     )
-    return Sphered(encoding, sphering, sample, kept)
+    return Sphered(encoding, sphering, sample, kept, plain)
 
 
 def _choices(rows: Rows, robust: bool) -> Iterator[tuple[Array, Array]]:

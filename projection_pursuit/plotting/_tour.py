@@ -130,7 +130,7 @@ class TourDisplay:
             raise ValueError(f"terms must be two different components, got {terms!r}.")
         check_number(n_frames, "n_frames", Integral, min_val=2)
         search, given = model._revisit(inner.prepare(X), None, labelled=False)
-        sphering = sphere(given, search, model._projection.encoding).sphering
+        sphering = sphere(given, search, model._projection.encoding).plain
         # It starts and stops gently.
         times = (1 - np.cos(np.linspace(0, np.pi, n_frames))) / 2
         frames = from_principal_plane(sphering, model.directions_[shown], times)

@@ -42,6 +42,26 @@ def test_wild_or_missing_cells_do_not_hide_two_groups(seed, count, cell):
     assert match(fit(X).transform(X)[count:, 0], group[count:]) > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("share", [0.1, 0.25])
+@pytest.mark.parametrize("copies", [0, 3])
+def test_gaps_in_most_rows_of_correlated_columns_do_not_hide_groups(
+    seed, share, copies
+):
+    rng = np.random.default_rng(seed)
+    group = rng.random(500) < 0.5
+    X = rng.normal(size=(500, 10)) + 4 * rng.normal(size=(500, 1))
+    X += np.outer(group, np.resize([1.6, -1.6], 10))
+    X = np.column_stack([X, X[:, :copies]])
+    gapped = np.where(rng.random(X.shape) < share, np.nan, X)
+    model = fit(gapped)
+    assert match(model.transform(X)[:, 0], group) > 0.85
+    # No linear view of these rows can do better than one that knows the groups.
+    encoded = np.nan_to_num(gapped - np.nanmean(gapped, axis=0))
+    best = match(encoded @ np.linalg.lstsq(encoded, group - 0.5)[0], group)
+    assert match(model.transform(gapped)[:, 0], group) > best - 0.05
+
+
 def test_outliers_count_for_nothing_and_are_projected_like_any_row():
     X, _, _ = two_groups(0)
     dirty = np.vstack([X, X[:3] - 1e4 * np.eye(3, 10)])

@@ -121,3 +121,18 @@ def test_outliers_are_out_of_view_unless_they_are_sought(index, hidden):
     z = display.projections[:, 0]
     assert np.sum((z < low) | (z > high)) == 2 * hidden
     assert display.ax_.get_title("right") == "2 outliers out of view" * hidden
+
+
+def test_a_biplot_names_dates_and_ranks():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "when": pd.to_datetime(rng.integers(10**4, size=99), unit="D"),
+            "size": pd.Categorical(rng.choice(list("sml"), 99), list("sml"), True),
+        }
+    )
+    model = ProjectionPursuitTransformer(3, random_state=0).fit(frame)
+    along_time = np.argsort(-np.abs(model.directions_[:, 0]))[[0, 2]].tolist()
+    display = ProjectionDisplay.from_estimator(model, frame, terms=along_time)
+    names = {label.get_text() for label in display.arrow_labels_}
+    assert {"when"} < names <= {"when", "size=l", "size=m", "size=s", "size=(rank)"}

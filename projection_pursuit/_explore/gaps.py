@@ -1,0 +1,41 @@
+"""Fill each gap with what the rest of its row leads one to expect."""
+
+import numpy as np
+
+from .._utils.arrays import Array
+from .sphering import most_dimensions
+
+#: The times that each column is regressed on the others.
+SWEEPS = 10
+
+
+def filled(columns: Array) -> Array:
+    """Return (columns, rows) with each NaN estimated by regression on the other columns.
+
+    A mean would contradict the row's other cells where columns are correlated, and make an
+    outlier of it once they are sphered. It serves if the rows are too few for a regression.
+    """
+    gaps = np.isnan(columns)
+    if not gaps.any():
+        return columns
+    n, counts = gaps.shape[1], gaps.sum(axis=1)
+    mean = np.nansum(
+        columns / np.maximum(n - counts, 1)[:, None], axis=1, keepdims=True
+    )
+    cells = np.where(gaps, 0.0, columns - mean)
+    if len(cells) > most_dimensions(n):
+        return cells + mean
+    scale = np.abs(cells).mean(axis=1, keepdims=True)
+    cells /= np.where(scale > 0, scale, 1.0)
+    rows, doubt = np.ascontiguousarray(cells.T), np.zeros(len(cells))
+    del cells
+    ridge = (len(mean) / n) ** 2 + 1e-9  # The floor is for copied columns.
+    for _ in range(SWEEPS):
+        centre = rows.mean(axis=0)
+        covariance = rows.T @ rows / n - np.outer(centre, centre)
+        precision = np.linalg.inv(covariance + np.diag(ridge + doubt))
+        for k in np.flatnonzero(counts):
+            weights = precision[k] / precision[k, k]
+            rows[gaps[k], k] -= rows[gaps[k]] @ weights - centre @ weights
+        doubt = counts / n / precision.diagonal()  # Filled cells vary too little.
+    return np.where(gaps, rows.T * scale + mean, columns)
