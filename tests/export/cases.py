@@ -168,7 +168,10 @@ def case(name):
         return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
     rows = LOCAL[name][0] if name in LOCAL else table
     spread = 1.0 if is_classifier(model) else model.predict(rows()[0]).std(axis=0)
-    return Case(model, awkward_rows(table=rows), np.where(spread > 1e-9, spread, 1.0))
+    X, spread = awkward_rows(table=rows), np.where(spread > 1e-9, spread, 1.0)
+    if model._fitted.link == "log":  # A far row's error is relative to its huge mean.
+        spread = np.maximum(spread, outputs(model, X))
+    return Case(model, X, spread)
 
 
 def altered(model, stage=None, encoding=None):
