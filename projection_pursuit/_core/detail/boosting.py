@@ -21,6 +21,8 @@ CORRELATION = np.exp(-1 / 4)
 #: curvature, and the factor by which it falls in each later one.
 FIRST_RIDGE, DECAY = 0.1, 3.0
 MAX_SWEEPS = 12
+#: In rows, the first ridge is at most this. Sweeps under a larger one hardly move.
+MOST_RIDGE = 100.0
 #: Terms that have found more take longer steps, by the root of their share plus this.
 EVEN_SHARE = 0.3
 
@@ -34,7 +36,8 @@ class Booster:
     def __init__(self, flat: Detail, rising: Array, loss: Loss, judged: Block) -> None:
         self.flat, self.rising, self.loss = flat, rising, loss
         at = loss.derivatives(judged.X, judged.Y, judged.weights)
-        self.ridge = FIRST_RIDGE * loss.safe_curvature(at).sum() / len(judged.X)
+        curvature = loss.safe_curvature(at).sum() / len(judged.X)
+        self.ridge = curvature * min(FIRST_RIDGE, MOST_RIDGE / judged.weights.sum())
 
     def ranked(self, encoded: Sequence[Block]) -> Block:
         """Join encoded blocks, with the ranks that the detail reads as their X."""
@@ -43,15 +46,15 @@ class Booster:
             [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
         )
 
-    def sweeps(self, rows: Block, eta: Array) -> Iterator[Array]:
-        """Yield the curves after each sweep over `ranked` rows.
+    def sweeps(self, rows: Block, eta: Array, first: int = 0) -> Iterator[Array]:
+        """Yield the curves after each sweep over `ranked` rows, from sweep `first` on.
 
         `eta` (outputs, rows) is the start, and is kept up to date. It and X may have more
         rows than the targets, and the last are then only predicted.
         """
         flat, n_rows = self.flat, len(rows.weights)
         curves, found = flat.curves.copy(), np.ones(len(flat.curves))
-        for count in range(MAX_SWEEPS):
+        for count in range(first, MAX_SWEEPS):
             at = self.loss.derivatives(eta[:, :n_rows], rows.Y, rows.weights)
             pairs = np.array([at.residual, self.loss.safe_curvature(at)], np.float32)
             steps = np.sqrt(found / (found.mean() + 1e-300) + EVEN_SHARE)

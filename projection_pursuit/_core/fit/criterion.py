@@ -30,7 +30,8 @@ COLUMN_PRICE, SPARSITY_COST = 0.5, 0.005
 #: What held-out rows must gain from each part of a model: so many noise variances, and
 #: this share of the deviance for each term, or detail, that it gives a person to read.
 PART_PRICE, READING_PRICE = 2.0, 0.003
-#: Where a detail can take over, a further term must remove this share of the score.
+#: Where a detail can take over, a further term must remove this share of the score, or
+#: of what the earlier terms removed, if that is less.
 LEAST_GAIN_BESIDE_DETAIL = 0.08
 
 
@@ -42,22 +43,22 @@ def attempt(
     return fitted if fitted.score(price) < goal else None
 
 
-def goal_for_term(state: State, larger: State) -> float:
+def goal_for_term(state: State, larger: State, constant: State) -> float:
     """Return the goal of `larger`, which has one more term."""
     rows = state.objective.rows
     if state.objective.settings.literal:
         return state.score()
     if state.n_terms:
-        return exp(-_worth(state) - _uneven_noise(larger)) * state.score()
+        return exp(-_worth(state, constant) - _uneven_noise(larger)) * state.score()
     if 2 * len(rows.pools) >= rows.n:
         return inf  # No score tells signal from noise here, so shrinkage alone decides.
     # The first term must also beat the luck of a search in pure noise.
     return exp(-6 / rows.n) * state.score()
 
 
-def goal_for_removal(state: State, smaller: State) -> float:
+def goal_for_removal(state: State, smaller: State, constant: State) -> float:
     """Return the goal of `smaller`, which has one term less."""
-    return exp(_worth(smaller)) * state.score()
+    return exp(_worth(smaller, constant)) * state.score()
 
 
 def goal_for_knots(state: State) -> float:
@@ -118,7 +119,7 @@ def best_encoding(candidates: Sequence[Candidate], states: Sequence[State]) -> i
     return int(np.argmin(scores))
 
 
-def _worth(state: State) -> float:
+def _worth(state: State, constant: State) -> float:
     """Return the share of the score that one more term must remove."""
     if state.objective.settings.literal:
         return 0.0
@@ -126,7 +127,8 @@ def _worth(state: State) -> float:
     n = n_rows * len(state.terms.intercept)
     worth = min(LEAST_GAIN + LEAST_ROWS / n_rows, 0.01)
     if state.objective.settings.may_have_detail and not state.objective.settings.r:
-        worth = max(worth, LEAST_GAIN_BESIDE_DETAIL)
+        explained = constant.score() / state.score() - 1
+        worth = max(worth, LEAST_GAIN_BESIDE_DETAIL * min(explained, 1))
     # The score is itself unsure, the more so the nearer the fit is to interpolation.
     return worth + min(dof / n, 1) ** 2 * sqrt(2 / max(n - dof, 1))
 

@@ -31,7 +31,10 @@ def resume(
     columns = working_columns(encoding, sample, table)
     rows = columns.rows(sample, table.mapper)
     state = State.constant(Objective(rows, loss, settings))
-    path = [state._replace(terms=state.terms.moved(model.intercept))]
+    constant, state = (
+        state.measured(),
+        state._replace(terms=state.terms.moved(model.intercept)),
+    )
 
     def curve(j: int, deviation: float, size: float, z: Array) -> Array:
         return size * model.along(np.tile(z * deviation, (len(model.grids), 1)))[j]
@@ -47,15 +50,9 @@ def resume(
         size = np.linalg.norm(model.loadings[j]) * np.sign(model.loadings[j].sum() or 1)
         own = partial(curve, j, deviation, size)
         loadings = model.loadings[j] / size
-        path.append(
-            path[-1].appended(
-                direction / deviation,
-                loadings,
-                own,
-                size**2,
-                smoother,
-                rows.constraints and rows.constraints.columns_of(direction),
-            )
+        allowed = rows.constraints.columns_of(direction) if rows.constraints else None
+        state = state.appended(
+            direction / deviation, loadings, own, size**2, smoother, allowed
         )
-    state = path[-1].measured().adapted()
-    return columns, [*path[:-1], backfit(state) if state.n_terms else state]
+    state = state.measured().adapted()
+    return columns, [constant.adapted(), backfit(state)] if state.n_terms else [state]

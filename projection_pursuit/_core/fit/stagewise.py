@@ -44,7 +44,7 @@ def grow(path: Path, limit: float = inf) -> Path:
         larger = new_term(state, thorough=failures > 0 or not state.n_terms)
         if larger is None:
             break
-        if kept := attempt(larger, criterion.goal_for_term(state, larger)):
+        if kept := attempt(larger, criterion.goal_for_term(state, larger, path[0])):
             state = refine_knots(kept).adapted()
             path, failures = [*path, state], 0
         else:
@@ -82,7 +82,11 @@ def prune(path: Path) -> Path:
         values, _ = terms.curves_at(terms.directions @ state.objective.rows.sample.X)
         kept = np.arange(terms.n_terms) != values.var(axis=1).argmin()
         smaller = state.take(kept).measured()
-        if not (pruned := attempt(smaller, criterion.goal_for_removal(state, smaller))):
+        if not (
+            pruned := attempt(
+                smaller, criterion.goal_for_removal(state, smaller, path[0])
+            )
+        ):
             break
         path = [*(s for s in path if s.n_terms < pruned.n_terms), pruned]
     return path
