@@ -14,6 +14,8 @@ class Link(NamedTuple):
 
     mean: Callable[[Array], Array]
     slope: Callable[[Array], Array]
+    #: The most that trends may add to eta beyond the data.
+    most_trend: float = np.inf
 
 
 def _softmax(eta: Array) -> Array:
@@ -22,7 +24,7 @@ def _softmax(eta: Array) -> Array:
 
 LINKS = {
     "identity": Link(lambda eta: eta, np.ones_like),
-    "log": Link(np.exp, np.exp),
+    "log": Link(np.exp, np.exp, np.log(10)),
     "logit": Link(expit, lambda eta: expit(eta) * expit(-eta)),
     "softmax": Link(_softmax, lambda eta: _softmax(eta) * (1 - _softmax(eta))),
 }

@@ -21,6 +21,7 @@ LAYERS = [
     "_core.terms",
     "_core.solver",
     "_core.search",
+    "_core.prepare",
     "_core.detail",
     "_core.finalize",
     "_core.fit",

@@ -33,6 +33,7 @@ class Table(NamedTuple):
     times: Mapping[int, str] = {}
     periods: Mapping[int, float] = {}  # of the periodic columns
     constraints: Constraints | None = None  # on the input columns
+    design_effect: float = 1.0  # by which the weights were divided, for clustered rows
 
     @property
     def n_rows(self) -> int:

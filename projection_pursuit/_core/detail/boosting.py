@@ -46,15 +46,15 @@ class Booster:
             [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
         )
 
-    def sweeps(self, rows: Block, eta: Array, first: int = 0) -> Iterator[Array]:
-        """Yield the curves after each sweep over `ranked` rows, from sweep `first` on.
+    def sweeps(self, rows: Block, eta: Array) -> Iterator[Array]:
+        """Yield the curves after each sweep over `ranked` rows.
 
         `eta` (outputs, rows) is the start, and is kept up to date. It and X may have more
         rows than the targets, and the last are then only predicted.
         """
         flat, n_rows = self.flat, len(rows.weights)
         curves, found = flat.curves.copy(), np.ones(len(flat.curves))
-        for count in range(first, MAX_SWEEPS):
+        for count in range(MAX_SWEEPS):
             at = self.loss.derivatives(eta[:, :n_rows], rows.Y, rows.weights)
             pairs = np.array([at.residual, self.loss.safe_curvature(at)], np.float32)
             steps = np.sqrt(found / (found.mean() + 1e-300) + EVEN_SHARE)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._model.encoding import NUMBER
 from ..._model.fitted import Fitted, Sweep
+from ..._model.links import LINKS
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
 from ..columns.working import Columns
@@ -30,6 +31,7 @@ def record(
     last = Frozen(terms, rows, subspace)
     model, grown = last.model(box), {earlier.n_terms: earlier for earlier in path[:-1]}
 
+    model = _with_trends_held(model, LINKS[loss.link].most_trend)
     if rows.constraints and rows.constraints.separates:
         model = _without_bounds_on_lines(model, sample)
 
@@ -78,6 +80,12 @@ def _box(columns: Columns, rows: Rows, sample: Block) -> Array:
         low[subspace.columns], high[subspace.columns] = rows.extremes / subspace.sizes
     numbers = columns.encoding.kind[:, None] == NUMBER
     return np.where(numbers, with_margins(low, high, sample.X), [-np.inf, np.inf])
+
+
+def _with_trends_held(model: Model, most: float) -> Model:
+    """Shorten the terms' reach until their trends together add no more than `most`."""
+    total = (np.abs(model.trends) * model.reach @ np.abs(model.loadings)).max()
+    return replace(model, reach=model.reach * most / total) if total > most else model
 
 
 def _without_bounds_on_lines(model: Model, sample: Block) -> Model:

@@ -8,7 +8,7 @@ from ..solver.linear import Linear, fit_linear
 from ..solver.stacking import stack
 from ..solver.state import State
 from ..terms.smoothers import straight
-from .criterion import price_of_part
+from .criterion import prices_of_blend
 from .holdout import Trials
 from .stagewise import Path
 
@@ -17,9 +17,7 @@ def blend(path: Path, trials: Trials) -> tuple[Path, Trials]:
     """Mix the floor and the last terms, in the shares that predict held-out rows best."""
     state, floor = path[-1], trials.floor
     members = np.array([trials.of_held(trials.linear), trials.of_held(trials.main)])
-    # Beside other terms, the floor is one more to read for each of its axes.
-    n_axes = min(floor.weights.shape) if state.n_terms else 0
-    prices = [price_of_part(state, trials.held, count) for count in (n_axes, 0)]
+    prices = prices_of_blend(state, trials.held, min(floor.weights.shape))
     of_floor, of_terms = stack(members, trials.held, state.objective.loss, prices)
     if of_floor and state.objective.rows.n_rows > len(trials.rows.weights):
         floor = fit_linear(state.objective.rows, floor.loss, floor)

@@ -85,18 +85,31 @@ def goal_for_sparsity(state: State) -> float:
     return (1 + 3 * SPARSITY_COST) * state.score()
 
 
-def price_of_part(state: State, held: Block, n_to_read: int) -> float:
-    """Return the noise variances that the floor, the terms or a detail must remove."""
-    size = held.weights.sum() * len(state.terms.intercept)
-    if state.objective.loss.of_classes:  # Their noise variance is 1.
-        size = held.weights.sum() * state.deviance / state.objective.rows.n
-    return PART_PRICE + READING_PRICE * n_to_read * size
+def prices_of_blend(state: State, held: Block, n_axes: int) -> tuple[float, float]:
+    """Return the prices of a floor with so many axes, and of the terms. It wins a tie."""
+    n_axes -= (
+        state.objective.loss.of_classes and n_axes == len(state.terms.intercept) > 1
+    )
+    each = _reading_price(state, held)
+    return n_axes * each + PART_PRICE / 2, state.n_terms * each + 1.5 * PART_PRICE
 
 
 def price_of_detail(state: State, held: Block) -> float:
-    """Add to that the luck of favouring some columns among many, on few rows."""
+    """Return its price, with the luck of favouring some columns among many, on few rows."""
     rows = state.objective.rows
-    return price_of_part(state, held, 1) + 3 * min(len(rows.pools) / rows.n, 1)
+    return (
+        PART_PRICE + _reading_price(state, held) + 3 * min(len(rows.pools) / rows.n, 1)
+    )
+
+
+def _reading_price(state: State, held: Block) -> float:
+    """Return READING_PRICE of the held rows' deviance, in noise variances."""
+    each = len(state.terms.intercept)
+    if state.objective.loss.of_classes:  # Their noise variance is 1.
+        return (
+            READING_PRICE * held.weights.sum() * state.deviance / state.objective.rows.n
+        )
+    return READING_PRICE * held.weights.sum() * each
 
 
 def rests_on_many(better: Array, worse: Array, held: Block, loss: Loss) -> bool:

@@ -30,8 +30,6 @@ LEAST_GAIN = 1e-3
 #: They also end if so many more, at the last one's gain, would leave twice the deviance of
 #: the main terms.
 HORIZON = 3
-#: A refit repeats only so many of the last sweeps, which do nearly all of the work.
-REFIT_SWEEPS = 5
 #: Dropping a quarter of the rows moves an estimate by its deviation over this.
 DEVIATION = 3**0.5
 
@@ -118,12 +116,7 @@ def _fit(
         eta = constant[:, None].repeat(len(whole.weights), axis=1)
         if k == 0:
             eta = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded])
-        first = max(kinds[k].n_sweeps - REFIT_SWEEPS, 0)
-        return next(
-            islice(
-                booster.sweeps(whole, eta, first), kinds[k].n_sweeps - first - 1, None
-            )
-        )
+        return next(islice(booster.sweeps(whole, eta), kinds[k].n_sweeps - 1, None))
 
     weights, share = shares[1:].astype(np.float32), float(shares[:2].sum() - 1)
     curves = np.tensordot(weights, list(rows.mapper(refitted, range(2))), 1)

@@ -7,6 +7,9 @@ from ..finalize.errors import calibrated, with_errors
 from ..finalize.novelty import NOVELTY_BLOCKS, learn_novelty
 from ..finalize.record import record
 from ..losses import Loss
+from ..prepare.rescoring import rescored
+from ..prepare.samples import Samples
+from ..prepare.table import prepare
 from ..rows.blocks import join
 from ..rows.source import Source
 from ..solver.settings import Settings
@@ -14,10 +17,7 @@ from .blend import blend
 from .detail import add_detail
 from .holdout import cross_validate
 from .outputs import narrowed, widened
-from .preparation import prepare
-from .rescoring import rescored
 from .resume import resume
-from .samples import Samples
 from .stagewise import enlarge, finish, grow
 from .transforms import search
 

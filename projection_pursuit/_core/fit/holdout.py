@@ -16,7 +16,7 @@ from ..solver.state import State
 from .outputs import widen
 from .stagewise import begin, enlarge, finish, grow
 
-#: Folds are held out in turn until they have given this many rows.
+#: Folds are held out in turn until they have given this many independent rows.
 HELD_ROWS = 2000
 
 
@@ -62,10 +62,13 @@ def cross_validate(state: State, samples: Sequence[Rows], loss: Loss) -> Trials 
     _, searched, settings, _ = state.objective
     rows, blocks = samples[-1], samples[-1].blocks
     labels = np.hstack([block.folds for block in blocks])
-    folds, counts = np.unique(labels, return_counts=True)
+    folds, sizes = (
+        np.unique(labels),
+        np.bincount(labels, np.hstack([b.weights for b in blocks])),
+    )
     if len(folds) < 2:
         return None
-    folds = folds[: np.searchsorted(counts.cumsum(), HELD_ROWS) + 1]
+    folds = folds[: np.searchsorted(sizes[folds].cumsum(), HELD_ROWS - 1) + 1]
     floor = fit_linear(rows, loss)
     constant = floor.loss.start(rows)[:, None]
     quiet = replace(settings, most_terms=state.n_terms, report=lambda sweep: None)

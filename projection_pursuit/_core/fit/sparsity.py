@@ -59,7 +59,7 @@ def sparsified(state: State) -> State:
     params[:, : old.size] *= lengths
     params[:, old.size : old.first_weight] /= lengths
     proposal = state._replace(terms=terms.moved(intercept, params))
-    sparse = backfit(proposal, 2, Layout(old.smoothers, columns, n_outputs))
+    sparse = backfit(proposal, 1, Layout(old.smoothers, columns, n_outputs))
     if sparse.score() > criterion.goal_for_sparsity(state):
         return state
     return sparse._replace(history=state.history, progress=state.progress)

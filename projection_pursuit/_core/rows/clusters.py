@@ -50,12 +50,13 @@ def find_clusters(X: Array, rows: Array, keys: Array) -> Array | None:
 
 def _near_copies(X: Array) -> Array:
     """Link distinct rows that are far nearer to each other than to any others."""
-    sample = np.ma.masked_invalid(X[:1000])
-    low, extent = sample.min(axis=0).filled(0), sample.ptp(axis=0).filled(0)
+    sample = X[:1000]
+    low = np.nan_to_num(np.fmin.reduce(sample))
+    extent = np.fmax.reduce(sample) - low
     unit = np.where(extent > 0, extent, np.inf)
-    scaled = np.nan_to_num((sample.data - low) / unit, nan=0.5)
+    scaled = np.nan_to_num((sample - low) / unit, nan=0.5)
     # The bulk sets the scale, or one outlier would bring all other rows close together.
-    spread = np.mean(np.abs(scaled - np.median(scaled, axis=0)), axis=0)
+    spread = np.mean(np.abs(scaled - np.sort(scaled, axis=0)[len(scaled) // 2]), axis=0)
     with np.errstate(over="ignore"):
         points = np.nan_to_num((X - low) / unit, nan=0.5) / np.where(
             spread, spread, np.inf

@@ -38,14 +38,13 @@ def new_term(state: State, *, thorough: bool) -> State | None:
     if scouts:
         found = descend(min(scouts, key=State.score), settings.stage_maxiter - scouting)
         rival = max(state.misfit() - found.misfit(), 0.0)
-    for start in sharp_starts(state, RIVAL * rival, STEP_RIVAL * rival):
-        sharp = descend(start, settings.stage_maxiter)
-        if (
-            found is None
-            or is_a_step(sharp)
-            or sharp.score(SHARP_PRICE) < found.score()
-        ):
-            found = sharp
+    sharp_ones = sharp_starts(state, RIVAL * rival, STEP_RIVAL * rival)
+    sharp_ones = (descend(start, settings.stage_maxiter) for start in sharp_ones)
+    sharp = min(sharp_ones, key=State.score, default=None)
+    if sharp and (
+        not found or is_a_step(sharp) or sharp.score(SHARP_PRICE) < found.score()
+    ):
+        found = sharp
     if found is None:
         return None
     return found.on(whole) if whole.coreset else found

@@ -37,6 +37,7 @@ class Samples:
             n_columns,
             settings,
         )
+        self._effect = table.design_effect
         self._totals = np.cumsum([len(block.weights) for block in table.blocks])
         sizes, n_rows = {len(table.blocks)}, self._totals[-1] / GROWTH
         # Only full backfitting can correct directions that a sample gave.
@@ -91,5 +92,7 @@ class Samples:
         if size == len(self._blocks):
             return blocks
         weights = np.concatenate([block.weights for block in blocks])
-        factor = min(weights.sum() / (weights @ weights), 1.0)
+        # A part has fewer rows of each cluster, and so a smaller design effect.
+        effect = 1 + (self._effect - 1) * len(weights) / self._totals[-1]
+        factor = min(weights.sum() / (weights @ weights), self._effect / effect)
         return [block._replace(weights=factor * block.weights) for block in blocks]

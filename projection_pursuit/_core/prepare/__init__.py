@@ -1,0 +1,1 @@
+"""From a source of rows to the table, its level scores and its growing samples."""
