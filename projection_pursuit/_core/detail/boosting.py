@@ -21,6 +21,8 @@ CORRELATION = np.exp(-1 / 4)
 #: curvature, and the factor by which it falls in each later one.
 FIRST_RIDGE, DECAY = 0.1, 3.0
 MAX_SWEEPS = 12
+#: In rows, the first ridge is at most this. Sweeps under a larger one hardly move.
+MOST_RIDGE = 100.0
 #: Terms that have found more take longer steps, by the root of their share plus this.
 EVEN_SHARE = 0.3
 
@@ -34,7 +36,8 @@ class Booster:
     def __init__(self, flat: Detail, rising: Array, loss: Loss, judged: Block) -> None:
         self.flat, self.rising, self.loss = flat, rising, loss
         at = loss.derivatives(judged.X, judged.Y, judged.weights)
-        self.ridge = FIRST_RIDGE * loss.safe_curvature(at).sum() / len(judged.X)
+        curvature = loss.safe_curvature(at).sum() / len(judged.X)
+        self.ridge = curvature * min(FIRST_RIDGE, MOST_RIDGE / judged.weights.sum())
 
     def ranked(self, encoded: Sequence[Block]) -> Block:
         """Join encoded blocks, with the ranks that the detail reads as their X."""
