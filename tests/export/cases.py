@@ -221,6 +221,7 @@ def answers(model, X):
     found = {"transform": model.transform(X), "directions": model.directions_}
     if not hasattr(model, "predict"):
         back = model.inverse_transform(np.eye(len(model.directions_)))
+        back = np.nan_to_num(raw_rows(model, pd.DataFrame(back)), nan=-1)
         return found | {"inverse": back, "index_values": model.index_values_}
     found |= {"predict": model.predict(X), "terms": model.predict_terms(X)}
     found |= {
