@@ -15,6 +15,12 @@ from .base import EXACT, Derivatives, Loss
 #: A row counts in the score up to about this many deviations of the noise. Every row is
 #: the outermost along some direction, so a term could otherwise pay by fitting an outlier.
 OUTLIER = 5.0
+#: The share of Huber's pull that never fades, so that far rows which agree are reached.
+LEAST_PULL = 0.04
+#: A step of the quantile loss moves a row by at most its error or so many deviations.
+LONGEST_STEP = 3.0
+#: Around tied targets, the corner is rounded over as little as this share of the usual.
+SHARPEST = 0.25
 
 
 def quantiles(values: Array, weights: Array, level: float) -> Array:
@@ -27,6 +33,18 @@ def robust_spread(errors: Array, weights: Array) -> Array:
     sizes = np.abs(errors)
     counted = (sizes > 0) | ~sizes.any(axis=1, keepdims=True)
     return quantiles(sizes, counted * weights, 0.5) / 0.6745
+
+
+def _untied_spread(errors: Array, sample: Block) -> Array:
+    """Return a robust spread (outputs, 1) that does not collapse under ties.
+
+    A curve can meet many rows exactly, and all others would then pass for outliers. So rows
+    with one target count as one, and the larger errors count up to the target's own spread.
+    """
+    ties = (np.unique(y, return_inverse=True, return_counts=True) for y in sample.Y)
+    weights = sample.weights / np.array([counts[own] for _, own, counts in ties])
+    upper = np.minimum(quantiles(np.abs(errors), weights, 0.85) / 1.44, 1)
+    return np.maximum(robust_spread(errors, weights), upper)[:, None]
 
 
 def _overfit(dof: float, n: float) -> float:
@@ -45,7 +63,7 @@ class ScaledLoss(Loss):
     reference: float = 1.0
     noise: float = 1.0
 
-    def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
+    def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Return the loss with its own scale set by a sample of the errors."""
         return self
 
@@ -53,7 +71,7 @@ class ScaledLoss(Loss):
         """Return the loss with its scale and noise set by the present errors."""
         sample = rows.sample
         errors = sample.Y - eta(sample)
-        loss = self.rescaled(errors, sample.weights, dof / len(errors), rows.n)
+        loss = self.rescaled(errors, sample, dof / len(errors), rows.n)
 
         def measure(block: Block) -> Sums:
             at = loss.derivatives(eta(block), block.Y, block.weights)
@@ -92,7 +110,7 @@ class RobustLoss(ScaledLoss):
 class Huber(RobustLoss):
     """Squared error up to a threshold, and absolute error beyond.
 
-    Outliers count only by their logarithm, or a curve would bend to one at its end.
+    The pull of far outliers fades, or a curve would bend to one at its end.
     """
 
     threshold: Array = field(default_factory=lambda: np.ones((1, 1)))
@@ -105,12 +123,13 @@ class Huber(RobustLoss):
         size = np.abs(error)
         inner, outer = np.minimum(size, self.threshold), np.maximum(size, far)
         # This curvature bounds the loss from above, where the true one is not positive.
-        share = self.threshold / np.maximum(size, self.threshold) * (far / outer)
-        curvature = share * weights
+        share = self.threshold / np.maximum(size, self.threshold)
+        curvature = share * (LEAST_PULL + (1 - LEAST_PULL) * far / outer) * weights
         tame = float(np.sum(inner * (2 * np.minimum(size, far) - inner) @ weights))
-        outlying = 2 * float(
-            np.sum(self.threshold * far * np.log(outer / far) @ weights)
+        beyond = LEAST_PULL * (outer - far) + (1 - LEAST_PULL) * far * np.log(
+            outer / far
         )
+        outlying = 2 * float(np.sum(self.threshold * beyond @ weights))
         return Derivatives(
             tame + outlying, error * curvature, curvature, outlying=outlying
         )
@@ -119,10 +138,10 @@ class Huber(RobustLoss):
         """Return the median."""
         return quantiles(rows.sample.Y, rows.sample.weights, 0.5)
 
-    def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
+    def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Set the threshold that is 95% efficient on normal noise."""
-        spread = robust_spread(errors, weights) * _overfit(dof, n)
-        return replace(self, threshold=1.345 * spread[:, None] + EXACT**0.5)
+        spread = _untied_spread(errors, sample) * _overfit(dof, n)
+        return replace(self, threshold=1.345 * spread + EXACT**0.5)
 
 
 @dataclass(frozen=True)
@@ -131,23 +150,24 @@ class Quantile(RobustLoss):
 
     level: float
     spread: Array = field(default_factory=lambda: np.ones((1, 1)))
-    bandwidth: float = 0.2  # as a share of the spread
-    inefficiency = 1.2  # The floor, and the fit's pull on the rows near it, add to it.
+    bandwidth: Array | float = 0.2  # as a share of the spread
+    inefficiency = 1.48  # The floor, and the fit's pull on the rows near it, add to it.
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
-        u = (Y - eta) / (self.spread * self.bandwidth)
+        errors = (Y - eta) / self.spread
+        u = errors / self.bandwidth
         above = expit(u)
+        pull = above + (self.level - 1)
         # Times the spread, the loss has the units of a squared error.
-        losses = np.logaddexp(0, u) + (self.level - 1) * u
-        deviance = (
-            2 * self.bandwidth * float(np.sum((self.spread**2 * losses) @ weights))
-        )
-        residual = (above + (self.level - 1)) * self.spread * weights
-        # Rows far from the corner lend a step some curvature, or it would overshoot.
-        floor = 0.15 * self.level * (1 - self.level)
+        losses = self.bandwidth * (np.logaddexp(0, u) + (self.level - 1) * u)
+        deviance = 2 * float(np.sum((self.spread**2 * losses) @ weights))
+        residual = pull * self.spread * weights
+        # Away from the corner the loss is straight. As in reweighted least squares, a far
+        # row's curvature takes a step just to it: not past it, and not a crawl towards it.
+        floor = np.abs(pull) / np.maximum(np.abs(errors), LONGEST_STEP)
         curvature = (above * (1 - above) / self.bandwidth + floor) * weights
-        beyond = np.maximum(self.bandwidth * losses - OUTLIER, 0)
+        beyond = np.maximum(losses - OUTLIER, 0)
         outlying = 2 * float(np.sum(self.spread**2 * beyond @ weights))
         return Derivatives(deviance, residual, curvature, outlying=outlying)
 
@@ -155,12 +175,15 @@ class Quantile(RobustLoss):
         """Return the quantile."""
         return quantiles(rows.sample.Y, rows.sample.weights, self.level)
 
-    def rescaled(self, errors: Array, weights: Array, dof: float, n: float) -> Self:
+    def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Round the corner so as to push the fit out as far as overfitting pulls it in."""
-        centred = errors - quantiles(errors, weights, 0.5)[:, None]
-        spread = (
-            robust_spread(centred, weights)[:, None] * _overfit(dof, n) + EXACT**0.5
-        )
+        centred = errors - quantiles(errors, sample.weights, 0.5)[:, None]
+        untied = _untied_spread(centred, sample) + EXACT**0.5
+        # Rounding would also push the fit off the ties that it meets.
+        typical = quantiles(np.abs(centred), sample.weights, 0.5)[:, None] / 0.6745
+        share = np.clip(typical / untied, SHARPEST, 1)
         return replace(
-            self, spread=spread, bandwidth=0.75 * min((dof + 10) / n, 0.5) ** 0.5
+            self,
+            spread=untied * _overfit(dof, n),
+            bandwidth=0.75 * share * min((dof + 10) / n, 0.5) ** 0.5,
         )

@@ -60,9 +60,9 @@ def _minimise(
 
     def cost(shares: Array) -> float:
         eta = (shares @ flat).reshape(members.shape[1:])
-        return held_deviance(eta, held, loss) / noise + (shares - even) @ prior @ (
-            shares - even
-        )
+        # Outliers count in full, for no member has seen them, and so do wild predictions.
+        deviance = loss.derivatives(held.X + eta, held.Y, held.weights).deviance
+        return deviance / noise + (shares - even) @ prior @ (shares - even)
 
     prior = (
         EVENNESS * (np.eye(count) - 1 / count) + TEMPERATURE_PRECISION * loss.of_classes
