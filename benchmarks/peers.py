@@ -31,6 +31,7 @@ MODULES = {
     "CatBoost": "catboost",
     "LightGBM": "lightgbm",
     "EBM": "interpret",
+    "glum": "glum",
 }
 R_SCRIPT = """
 a <- commandArgs(TRUE); p <- as.integer(a[2]); terms <- as.integer(a[3])

@@ -8,6 +8,7 @@ from pathlib import Path
 import accuracy
 import cluster
 import compare_classifier
+import costs
 import dates
 import deployment
 import exploration
@@ -34,7 +35,9 @@ BENCHMARKS = {
         dates.many_levels,
         compare_classifier.imbalanced,
         uncertainty.intervals,
+        uncertainty.spread,
         uncertainty.losses,
+        costs.costs,
         speed.three_terms,
         speed.defaults,
         speed.classes,

@@ -48,7 +48,7 @@ _ = ax.legend(loc="upper left", framealpha=1)
 # Two ways to an interval
 # -----------------------
 # Now the noise is skewed, and grows with the target. ``predict_interval`` takes one fit.
-# Quantiles take a fit for each end, and can follow noise that varies in any direction.
+# The quantile loss takes a fit for each end, and can follow a skew that varies too.
 
 
 def observe(z):
