@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags, check_array, column_or_1d
 
 from ._base import BaseProjectionPursuit
 from ._core.losses import Huber, Loss, Quantile, SquaredError, Tweedie
@@ -23,7 +23,8 @@ from ._utils.validation import (
     check_weights,
 )
 
-LOSSES = "squared_error", "huber", "quantile", "poisson", "gamma", "tweedie"
+LOG_LOSSES = "poisson", "gamma", "tweedie"
+LOSSES = "squared_error", "huber", "quantile", *LOG_LOSSES
 
 
 @shared_docs
@@ -151,6 +152,8 @@ default="squared_error"
 
     def _read_target(self, y: Any, *, reset: bool) -> Array:
         target = check_target(self, y, multi_output=True)
+        if self.loss in LOG_LOSSES and target.shape[1:] == (1,):
+            target = column_or_1d(target, warn=True)  # As the tags promise.
         if target.dtype.kind in "biuf":
             return np.asarray(target, dtype=float)
         try:
@@ -187,7 +190,9 @@ default="squared_error"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss in ("poisson", "gamma", "tweedie")
+        tags.target_tags.positive_only = self.loss in LOG_LOSSES
+        # They take many outputs too, but scikit-learn checks that with negative targets.
+        tags.target_tags.multi_output = self.loss not in LOG_LOSSES
         return tags
 
     def _mean(self, eta: Array) -> Array:

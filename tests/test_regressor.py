@@ -26,6 +26,13 @@ def model():
     return fit(BASE.X, BASE.y)
 
 
+def checks_with_zeros(estimator):
+    names = "general", "data_not_an_array", "preserve_dtypes"
+    reason = "This check passes targets of 0, in spite of the positive_only tag."
+    refused = names if estimator.loss == "gamma" else ()
+    return {f"check_transformer_{name}": reason for name in refused}
+
+
 @parametrize_with_checks(
     [
         ProjectionPursuitRegressor(),
@@ -34,7 +41,8 @@ def model():
         ProjectionPursuitRegressor(loss="poisson"),
         ProjectionPursuitRegressor(loss="gamma"),
         ProjectionPursuitRegressor(loss="tweedie"),
-    ]
+    ],
+    expected_failed_checks=checks_with_zeros,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
