@@ -134,7 +134,8 @@ def _pool(blocks: Sequence[Block], column: int, n_categories: int, most: int) ->
     for block in blocks:
         known = block.X[column] >= 0
         codes = block.X[column, known].astype(np.intp)
-        counts += np.bincount(codes, block.weights[known], n_categories)
+        # A light row is still a row that shows its level.
+        counts += np.bincount(codes, np.maximum(block.weights[known], 1), n_categories)
     common = counts > FEW
     if counts[~common].sum() > counts.sum() / 2:  # Then a few rows are not rare.
         common = counts > 0

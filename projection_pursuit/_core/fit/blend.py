@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ..._utils.arrays import Array
 from ..solver.linear import Linear, fit_linear
 from ..solver.stacking import stack
 from ..solver.state import State
@@ -12,6 +13,9 @@ from .criterion import prices_of_blend
 from .holdout import Trials
 from .stagewise import Path
 
+#: More rows let terms depart from the floor by this many times what the trials' did.
+SLACK = 1.5
+
 
 def blend(path: Path, trials: Trials) -> tuple[Path, Trials]:
     """Mix the floor and the last terms, in the shares that predict held-out rows best."""
@@ -19,6 +23,8 @@ def blend(path: Path, trials: Trials) -> tuple[Path, Trials]:
     members = np.array([trials.of_held(trials.linear), trials.of_held(trials.main)])
     prices = prices_of_blend(state, trials.held, min(floor.weights.shape))
     of_floor, of_terms = stack(members, trials.held, state.objective.loss, prices)
+    if of_terms and (trusted := _resemblance(state, trials, members)) < 1:
+        of_floor, of_terms = of_floor + (1 - trusted) * of_terms, trusted * of_terms
     if of_floor and state.objective.rows.n_rows > len(trials.rows.weights):
         floor = fit_linear(state.objective.rows, floor.loss, floor)
     constant = trials.rows.X[:, 0]
@@ -41,6 +47,23 @@ def blend(path: Path, trials: Trials) -> tuple[Path, Trials]:
     if of_terms == 1 and not of_floor:
         return path, trials
     return [*(path if of_terms else ()), mixed.measured()], trials._replace(main=main)
+
+
+def _resemblance(state: State, trials: Trials, members: Array) -> float:
+    """Return how much of the terms' departure from the floor the trials can vouch for.
+
+    Terms that chase a few outliers can depart far more than those of any fold did.
+    """
+    held, sample = trials.held, state.objective.rows.sample
+    tried = np.sum((members[1] - members[0]) ** 2 @ held.weights) / held.weights.sum()
+    own = (state.terms.predict(sample.X) - trials.floor.predict(sample.X)) ** 2
+    return min(
+        SLACK
+        * np.sqrt(
+            tried / (np.sum(own @ sample.weights) / sample.weights.sum() + 1e-300)
+        ),
+        1,
+    )
 
 
 def _with_floor(state: State, floor: Linear, share: float) -> State:
