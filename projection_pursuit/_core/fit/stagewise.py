@@ -14,6 +14,7 @@ from ..solver.backfit import backfit, converge
 from ..solver.objective import Objective
 from ..solver.state import State
 from ..terms.layout import Layout
+from ..terms.smoothers import LEAST_SEGMENTS, MOST_SEGMENTS, spline
 from . import criterion
 from .criterion import attempt
 from .sparsity import sparsified
@@ -24,6 +25,8 @@ Path = list[State]
 SATURATED = 0.75
 #: Beyond this many rows, terms are sought only while the last sample gave a new one.
 SEARCH_ROWS = 40_000
+#: A curve may pass the range of its values at the rows by this share of that range.
+OVERSHOOT = 0.1
 
 
 def begin(objective: Objective) -> Path:
@@ -116,8 +119,30 @@ def settle(path: Path) -> Path:
 
 
 def finish(path: Path) -> Path:
-    """Settle the last state of the path, and drop the columns that it does not need."""
-    return [*path[:-1], sparsified(converge(path[-1]))]
+    """Settle the last state of the path, and drop what the rows do not support."""
+    return [*path[:-1], _without_overshoot(sparsified(converge(path[-1])))]
+
+
+def _without_overshoot(state: State) -> State:
+    """Cut off what curves do between distant rows, far beyond their values at any row."""
+    rows, _, settings, _ = state.objective
+    terms, old = state.terms, state.terms.layout
+    if not (terms.n_terms and settings.smoother.finer()):
+        return state
+    Z = terms.directions @ rows.sample.X
+    between = np.linspace(Z.min(axis=1), Z.max(axis=1), 4 * LEAST_SEGMENTS, axis=1)
+    seen, drawn = terms.curves_at(Z)[0], terms.curves_at(between.copy())[0]
+    limits = np.column_stack([seen.min(axis=1), seen.max(axis=1)])
+    limits += np.diff(limits) * [-OVERSHOOT, OVERSHOOT]
+    wild = ((drawn < limits[:, :1]) | (drawn > limits[:, 1:])).any(axis=1)
+    if not wild.any():
+        return state
+    limits[~wild] = -inf, inf
+    fine = spline(settings.smoother.degree, MOST_SEGMENTS)
+    smoothers = [fine if own else s for own, s in zip(wild, old.smoothers, strict=True)]
+    return state.redrawn(
+        Layout(smoothers, old.columns, old.n_outputs), limits
+    ).measured()
 
 
 def _least_terms(state: State) -> int:

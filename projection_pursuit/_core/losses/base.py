@@ -81,6 +81,10 @@ class Loss:
         """Return the number of outputs of eta, for so many columns of the target."""
         return n_targets
 
+    def logit_shift(self, class_weights: Array) -> Array:
+        """Return what weighing whole classes adds to eta, for a loss of classes."""
+        raise NotImplementedError
+
     def check(self, target: Array) -> None:
         """Raise ValueError for a target outside the loss's range."""
 

@@ -49,6 +49,12 @@ class Softmax(Loss):
         """Return the number of logits."""
         return self.n_classes if self.n_classes > 2 else 1
 
+    def logit_shift(self, class_weights: Array) -> Array:
+        """Return the weights' logarithms, as logits. A class without rows has none."""
+        logs, seen = np.zeros(self.n_classes), np.flatnonzero(class_weights)
+        logs[seen] = np.log(class_weights[seen]) - np.log(class_weights[seen]).mean()
+        return logs if self.n_classes > 2 else np.diff(logs)
+
     def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
         """Leave the class numbers as they are."""
         return TargetUnits(np.zeros(1), np.ones(1), np.zeros(1), np.ones(1))

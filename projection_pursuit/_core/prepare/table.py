@@ -30,10 +30,12 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     """Copy, order, weigh and scale the rows, and learn their plain encoding."""
     n_levels = sum(len(levels or ()) for levels in source.categories)
     hold_out = settings.holds_out or n_levels > MAX_LEVELS  # Scores need folds too.
-    blocks, n_distinct, clusters = arrange(
+    blocks, n_distinct, clusters, class_weights = arrange(
         source, of_classes=loss.of_classes, hold_out=hold_out
     )
     units = loss.units(blocks, settings.output_weights)
+    if class_weights is not None:
+        units = units._replace(shift=loss.logit_shift(class_weights))
     loss = loss.weighed(blocks, settings.output_weights)
     blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
     ranks = {k: np.tile(own, (N_FOLDS + 1, 1, 1)) for k, own in source.ranks.items()}

@@ -9,9 +9,9 @@ from ..._utils.arrays import Array
 
 #: So many rows are probed for copies, each among so many of its nearest neighbours.
 N_PROBES, N_NEIGHBOURS = 24, 32
-#: Near copies differ by less than CLOSE deviations in a column, on average, and any other
-#: row is at least APART times as far.
-CLOSE, APART = 0.15, 3.0
+#: Near copies differ by less than CLOSE deviations in a column, on average. Any other row
+#: is at least APART times as far, and such a leap has a chance below exp(-SURPRISE).
+CLOSE, APART, SURPRISE = 0.4, 1.6, 7.0
 #: Equal rows are copies if they are this many times as common as chance would make them.
 BEYOND_CHANCE = 30.0
 #: Fewer clusters than this are settings that new rows will have too.
@@ -50,32 +50,45 @@ def find_clusters(X: Array, rows: Array, keys: Array) -> Array | None:
 
 def _near_copies(X: Array) -> Array:
     """Link distinct rows that are far nearer to each other than to any others."""
-    sample = X[:1000]
-    low = np.nan_to_num(np.fmin.reduce(sample))
-    extent = np.fmax.reduce(sample) - low
-    unit = np.where(extent > 0, extent, np.inf)
-    scaled = np.nan_to_num((sample - low) / unit, nan=0.5)
-    # The bulk sets the scale, or one outlier would bring all other rows close together.
-    spread = np.mean(np.abs(scaled - np.sort(scaled, axis=0)[len(scaled) // 2]), axis=0)
-    with np.errstate(over="ignore"):
-        points = np.nan_to_num((X - low) / unit, nan=0.5) / np.where(
-            spread, spread, np.inf
-        )
-    points = points.clip(-1e6, 1e6)
-    lengths = np.vecdot(points, points)
-    squares = lengths + (lengths[:N_PROBES, None] - 2 * points[:N_PROBES] @ points.T)
+    points, alone = standardised_points(X), np.arange(len(X))
     count = min(N_NEIGHBOURS, len(X) // 4) + 2
-    nearest = np.sort(np.partition(squares, count - 1, axis=1)[:, :count], axis=1)[
-        :, 1:
-    ]
-    nearest = np.sqrt(np.maximum(nearest, 1e-12))
-    inner, outer = nearest[:, :-1], nearest[:, 1:]
-    ratios = outer / inner * (inner < CLOSE * np.sqrt(np.count_nonzero(spread)))
-    copied = np.flatnonzero(ratios.max(axis=1) > APART)
-    if 2 * len(copied) <= len(ratios):
-        return np.arange(len(X))
-    radius = np.median(np.sqrt(inner * outer)[copied, ratios[copied].argmax(axis=1)])
-    _, near = KDTree(points).query(points, count, distance_upper_bound=radius)
+    nearest = np.sort(np.partition(probe(points), count - 1, axis=1)[:, :count], axis=1)
+    logs = np.log(np.maximum(nearest[:, 1:], 1e-12)) / 2
+    # Among rows scattered in d dimensions, d * j * (logs[j] - logs[j - 1]) is exponential.
+    steps = np.diff(logs)
+    surprises = steps * np.arange(1, count - 1)
+    surprises /= np.median(surprises[:, count // 2 - 1 :]) / np.log(2) + 1e-3
+    close = logs[:, :-1] < np.log(CLOSE**2 * max(points.shape[1], 1)) / 2
+    surprises *= close & (steps > np.log(APART))
+    copied = np.flatnonzero(surprises.max(axis=1) > SURPRISE)
+    if 2 * len(copied) <= len(logs):
+        return alone
+    gaps = (logs[:, :-1] + steps / 2)[copied, surprises[copied].argmax(axis=1)]
+    _, near = KDTree(points).query(
+        points, count, distance_upper_bound=np.exp(np.median(gaps))
+    )
     first, place = np.nonzero(near < len(X))
     links = coo_array((np.ones(len(first)), (first, near[first, place])), (len(X),) * 2)
-    return connected_components(links, directed=False)[1]
+    clusters = connected_components(links, directed=False)[1]
+    # A long chain of neighbours is a dense region, and no repeated measurement.
+    chained = np.bincount(clusters)[clusters] > 2 * N_NEIGHBOURS
+    return np.unique(np.where(chained, -1 - alone, clusters), return_inverse=True)[1]
+
+
+def standardised_points(X: Array) -> Array:
+    """Scale the columns that vary by their mean deviation, with gaps at mid-range."""
+    low = np.nan_to_num(np.fmin.reduce(X[:1000]))
+    extent = np.fmax.reduce(X[:1000]) - low
+    kept = extent > 0
+    with np.errstate(over="ignore"):
+        points = np.nan_to_num((X[:, kept] - low[kept]) / extent[kept], nan=0.5)
+    sample = points[:1000].astype(float)
+    centre = np.sort(sample, axis=0)[len(sample) // 2]
+    # With squares, one outlier would bring all other rows close together.
+    return (points.clip(-1e6, 1e6) - centre) / np.mean(np.abs(sample - centre), axis=0)
+
+
+def probe(points: Array) -> Array:
+    """Return the squared distances (probes, rows) from the first few points to all."""
+    lengths = np.vecdot(points, points)
+    return lengths + (lengths[:N_PROBES, None] - 2 * points[:N_PROBES] @ points.T)

@@ -9,12 +9,15 @@ from ..._utils.arrays import Array
 from .blocks import BLOCK_ROWS, Block, split
 from .clusters import chance_of_a_tie, find_clusters
 from .deduplicate import distinct_rows
+from .interpolated import interpolated_rows
 from .source import Source
 from .stretches import stretches
 
 N_FOLDS = 4
 #: The most rows among which copies are sought, and on which a fit is cross-validated.
 JUDGED_ROWS = 64_000
+#: The largest count that is sought for the lightest row of a table of counts.
+MOST_REPEATS = 10_000
 
 
 class Design(NamedTuple):
@@ -23,6 +26,9 @@ class Design(NamedTuple):
     blocks: list[Block]
     n_distinct: int
     clusters: Array | None  # of the first rows, if they are not independent
+    #: The mean weight of each class, if its rows were divided by that. Weighing a whole
+    #: class only shifts its logit, and fitting with such weights would waste evidence.
+    class_weights: Array | None
 
 
 def arrange(source: Source, *, of_classes: bool, hold_out: bool) -> Design:
@@ -31,9 +37,18 @@ def arrange(source: Source, *, of_classes: bool, hold_out: bool) -> Design:
     others = [Y] if groups is None else [Y, groups[:, None]]
     given = source.weights / source.weights.max()
     rows, weights, keys = distinct_rows(X, others, given, source.mapper)
-    n_distinct, effective = len(rows), effective_size(weights)
+    n_distinct = len(rows)
+    if of_classes and n_distinct <= JUDGED_ROWS:
+        rows, weights = _without_interpolated(X, Y, rows, weights)
+    effective = effective_size(weights)
     first = rows[:BLOCK_ROWS]
     n = _evidence(given, weights, effective, np.hstack([Y[first], X[first]]).T)
+    counted, factors = n > 1.5 * effective, None
+    if of_classes and not counted and not source.remote:
+        labels = Y[rows, 0].astype(np.intp)
+        factors = np.bincount(labels, weights) / np.bincount(labels).clip(1)
+        weights = weights / factors[labels]
+        n *= effective_size(weights) / effective
     weights *= n / weights.sum()
 
     judged = rows[:JUDGED_ROWS]
@@ -47,13 +62,13 @@ def arrange(source: Source, *, of_classes: bool, hold_out: bool) -> Design:
             clusters = find_clusters(X, judged, keys[judged])
         if of_classes and clusters is not None:
             clusters = _without_whole_classes(clusters, Y[judged, 0])
-    if hold_out and clusters is None and n > 1.5 * effective:
+    if hold_out and clusters is None and counted:
         rows, weights, folds = _shared_out(rows, weights)
     else:
         folds = np.resize(np.arange(N_FOLDS, dtype=np.uint8), len(rows))
         folds[: len(judged)] = _deal(clusters, Y[judged, 0])
     return Design(
-        split(X, Y, rows, weights, folds, source.mapper), n_distinct, clusters
+        split(X, Y, rows, weights, folds, source.mapper), n_distinct, clusters, factors
     )
 
 
@@ -76,10 +91,27 @@ def _evidence(given: Array, merged: Array, effective: float, sample: Array) -> f
         return effective
     chance = chance_of_a_tie(sample, merged[: sample.shape[1]], 1e-3 / claimed)
     counts = merged / max(merged.min(), 1e-12)
+    if len(given) == len(merged) and len(merged) * chance > 0.99:
+        # A full table of counts may have seen even its lightest row many times.
+        multiples = np.outer(np.arange(1, MOST_REPEATS), counts[:32])
+        claimed *= 1 + np.argmax(
+            np.abs(multiples - multiples.round()).max(axis=1) < 1e-6
+        )
     if claimed > len(given) and not np.allclose(counts, counts.round(), 0, 1e-3):
         # These are no counts, so the claim cannot vouch for itself: solve for it.
         return min(claimed, effective / max(1 - 4 * effective * chance, 1e-12))
     return min(claimed, effective * (1 + 4 * claimed * chance))
+
+
+def _without_interpolated(
+    X: Array, Y: Array, rows: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Leave out made-up rows, and give their weight to the rest of their class."""
+    labels = Y[rows, 0].astype(np.intp)
+    if (real := ~interpolated_rows(X[rows], labels)).all():
+        return rows, weights
+    totals, left = np.bincount(labels, weights), np.bincount(labels, weights * real)
+    return rows[real], weights[real] * totals[labels[real]] / left[labels[real]]
 
 
 def _without_whole_classes(clusters: Array, labels: Array) -> Array | None:

@@ -26,6 +26,8 @@ N_BINS = BINS_PER_SEGMENT * MOST_SEGMENTS
 #: The noise variances that a step must remove, being the best of many places and columns.
 STEP_PRICE = 20.0
 MAX_STEPS = 12
+#: The rows that a step needs on each side. With fewer it would trace an outlier.
+SIDE_ROWS = 5
 
 
 def sharp_starts(state: State, rival: float, step_rival: float) -> Iterator[State]:
@@ -56,7 +58,7 @@ def sharp_starts(state: State, rival: float, step_rival: float) -> Iterator[Stat
         loadings = leading_loadings(residual[k], curvature[k] + weights.mean())
         sums, deviation = residual[k] @ loadings, np.sqrt(rows.covariance[k, k])
         if with_steps:
-            places, values = _fit_steps(sums, weights, noise, degree)
+            places, values = _fit_steps(sums, weights, noise, degree, rows.n)
             if not places:
                 return
             smoother: Smoother = stepped(degree, places)
@@ -96,7 +98,8 @@ def is_a_step(state: State) -> bool:
 def _sharp_gains(residual: Array, curvature: Array, noise: float) -> tuple[Array, ...]:
     """Return each column's gain from waves, the segments that they need, and from a step.
 
-    Gains are net of what noise would give. Waves count only if fine bins beat coarse ones.
+    Gains are net of what noise would give. What coarse bins show counts half, as a
+    smooth start will mostly have found it.
     """
     n_columns, n_bins, n_outputs = residual.shape
     waves, segments, steps = (
@@ -125,8 +128,8 @@ def _sharp_gains(residual: Array, curvature: Array, noise: float) -> tuple[Array
                     weight, filled = 0.0, filled + 1
             if gain > best:
                 best = gain
-                if count >= LEAST_SEGMENTS:
-                    waves[k], segments[k] = gain, max(count, 2 * LEAST_SEGMENTS)
+                waves[k] = gain if count >= LEAST_SEGMENTS else gain / 2
+                segments[k] = max(count, 2 * LEAST_SEGMENTS)
             count *= 2
         total, weight = curvature[k].sum(), 0.0
         left[:] = 0.0
@@ -141,7 +144,7 @@ def _sharp_gains(residual: Array, curvature: Array, noise: float) -> tuple[Array
 
 
 def _fit_steps(
-    sums: Array, weights: Array, noise: float, degree: int
+    sums: Array, weights: Array, noise: float, degree: int, n: float
 ) -> tuple[tuple[int, ...], Array]:
     """Add steps to a smooth curve of binned residuals while they pay; return the fit."""
     powers = ((np.arange(BINS_PER_SEGMENT) + 0.5) / BINS_PER_SEGMENT) ** np.arange(
@@ -153,6 +156,10 @@ def _fit_steps(
     design = np.vstack([np.ones(N_BINS), smooth])
     penalty = np.append(0, spline(degree).roughness) * 1e-6 * weights.sum()
     sizes, chosen = steps**2 @ weights, list[int]()
+    above = steps @ weights / weights.sum()
+    allowed = np.minimum(above, 1 - above) * n >= SIDE_ROWS
+    # The slope of a step at an end would carry on beyond the grid.
+    allowed[:degree] = allowed[len(allowed) - degree :] = False
     while True:
         weighted = design * weights
         inverse = np.linalg.inv(
@@ -161,7 +168,7 @@ def _fit_steps(
         values = (inverse @ (weighted @ target)) @ design
         overlaps = steps @ weighted.T
         own = sizes - np.vecdot(overlaps @ inverse, overlaps) + 1e-6 * weights.sum()
-        gains = (steps @ (sums - weights * values)) ** 2 / own
+        gains = allowed * (steps @ (sums - weights * values)) ** 2 / own
         if gains.max() < STEP_PRICE * noise or len(chosen) == MAX_STEPS:
             return tuple(sorted(chosen)), values
         # Between two distant values, every place is as good: take the middle one.

@@ -99,10 +99,12 @@ class State(NamedTuple):
         )
         return self._replace(terms=terms, prior=prior, damping=0.0)
 
-    def redrawn(self, layout: Layout | None = None) -> "State":
+    def redrawn(
+        self, layout: Layout | None = None, limits: Array | None = None
+    ) -> "State":
         """Redraw the curves on grids over the rows, perhaps in another `layout`."""
         old, prior = self.terms.layout, self.prior
-        terms = self.terms.redrawn(self.objective.rows, layout or old)
+        terms = self.terms.redrawn(self.objective.rows, layout or old, limits)
         prior = prior.relaid(old, layout, slice(None)) if layout else prior
         return self._replace(terms=terms, prior=prior)
 

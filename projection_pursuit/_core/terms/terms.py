@@ -83,8 +83,13 @@ class Terms:
         intercept = self.intercept + fitted[0] * loadings
         return Terms(layout, intercept, params, np.concatenate([self.grids, grid]))
 
-    def redrawn(self, rows: Rows, layout: Layout) -> "Terms":
-        """Give the projections unit variance, and redraw the curves on grids over them."""
+    def redrawn(
+        self, rows: Rows, layout: Layout, limits: Array | None = None
+    ) -> "Terms":
+        """Give the projections unit variance, and redraw the curves on grids over them.
+
+        The curves' values are clipped to any `limits` (terms, 2).
+        """
         directions = self.directions * layout.columns
         keep_signs(directions, rows.constraints)
         variances = np.vecdot(directions @ rows.covariance, directions)
@@ -98,6 +103,8 @@ class Terms:
             own = [s is smoother for s in layout.smoothers]
             nodes = deviations * (grids[:, :1] + grids[:, 1:] * smoother.nodes)
             values = self.curves_at(nodes)[0][own]
+            if limits is not None:
+                values = values.clip(limits[own, :1], limits[own, 1:])
             fitted[own, : 1 + smoother.size] = values @ smoother.from_nodes
         params = np.concatenate([fitted[:, 1:], self.loadings, directions], axis=1)
         keep_rising(params, layout, rows.constraints)

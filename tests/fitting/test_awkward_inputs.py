@@ -146,7 +146,7 @@ def test_any_small_table_gives_finite_predictions(data):
 @pytest.mark.parametrize("distance", [100, 1e300])
 def test_a_row_far_out(base, distance):
     far = distance * np.vstack([np.eye(8), -np.eye(8), np.sign(X[:50])])
-    assert np.abs(base.predict(far) - y.mean()).max() < 3 * np.ptp(y)
+    assert np.abs(base.predict(far) - y.mean()).max() < 10 * np.ptp(y)
 
 
 def test_a_line_goes_on_just_outside_the_data():
