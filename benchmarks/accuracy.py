@@ -18,51 +18,100 @@ from sklearn.preprocessing import OneHotEncoder
 from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit.datasets import make_hwang
 
+#: These take hours over all the tables, so their errors are stored.
+STORED_PEERS = "CatBoost", "EBM"
+#: EBM, the slowest, meets only the real tables of the two suites, and not digits.
+EBM_TABLES = (
+    {*tables.REGRESSION, *tables.CLASSIFICATION} - tables.SIMULATED - {"digits"}
+)
+
 
 def unexplained(y, predicted):
     return 1 - r2_score(y, predicted)
 
 
 def scored(run, X, y, folds, error):
-    predicted, seconds = cross_validate(run, X, y, folds)
-    return error(y, predicted), seconds
+    return error(y, cross_validate(run, X, y, folds)[0])
 
 
 def suite(title, sets, runners, folds, error):
-    errors, times = {}, {}
+    """Print and return each runner's error on each table."""
+    errors = {}
     for name, load in sets.items():
         X, y = load()
-        errors[name], times[name] = {}, {}
+        errors[name] = {}
         for peer, run in runners.items():
             measure = partial(scored, run, X, y, folds, error)
-            result = stored(peer, name, measure) if peer == "EBM" else measure()
-            errors[name][peer], times[name][peer] = result
-    for heading, rows in (title, errors), ("Seconds to fit", times):
-        print_table(heading, rows | {"geometric mean": geometric_mean(rows.values())})
+            if peer not in STORED_PEERS:
+                errors[name][peer] = measure()
+            elif peer != "EBM" or name in EBM_TABLES:
+                errors[name][peer] = stored(peer, name, measure)
+    print_table(title, errors | {"geometric mean": geometric_mean(errors.values())})
+    return errors
+
+
+def suites(title, both, runners, folds, error):
+    """Run a suite and its further tables, and count our wins on the real ones."""
+    first, further = (suite(title, sets, runners, folds, error) for sets in both)
+    rows = {}
+    for peer in "CatBoost", "EBM", "LightGBM", "MLP":
+        ratios = {
+            name: row["ours"] / row[peer]
+            for name, row in (first | further).items()
+            if peer in row and name not in tables.SIMULATED
+        }
+        if ratios:
+            values, worst = np.array([*ratios.values()]), max(ratios, key=ratios.get)
+            rows[peer] = {
+                "we are better on": f"{np.sum(values < 1)} of {len(values)}",
+                "geometric mean": np.exp(np.log(values).mean()),
+                "median": np.median(values),
+                "worst": f"{ratios[worst]:.2f} ({worst})",
+            }
+    print_table("Our error over a peer's, on the real tables", rows)
 
 
 def regression(choose):
     """Unexplained variance on the regression suite and on further tables."""
     runners, folds = choose(peers.regressors()), KFold(5, shuffle=True, random_state=0)
-    for sets in tables.REGRESSION, tables.MORE_REGRESSION:
-        suite("Mean squared error over variance", sets, runners, folds, unexplained)
+    both = tables.REGRESSION, tables.MORE_REGRESSION
+    suites("Mean squared error over variance", both, runners, folds, unexplained)
 
 
 def classification(choose):
     """Log loss on the classification suite and on further tables."""
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    for sets in tables.CLASSIFICATION, tables.MORE_CLASSIFICATION:
-        suite("Log loss", sets, choose(peers.classifiers()), folds, log_loss)
+    both = tables.CLASSIFICATION, tables.MORE_CLASSIFICATION
+    suites("Log loss", both, choose(peers.classifiers()), folds, log_loss)
+
+
+def small_tables(choose):
+    """Seconds to fit four fifths of each real table of the two suites."""
+    for sets, runners in (
+        (tables.REGRESSION, peers.regressors()),
+        (tables.CLASSIFICATION, peers.classifiers()),
+    ):
+        names = "ours", "CatBoost", "MLP", "LightGBM", "boosting", "forest"
+        runners, rows = choose({name: runners[name] for name in names}), {}
+        for name in sorted(set(sets) - tables.SIMULATED):
+            X, X_new, y, _ = train_test_split(
+                *sets[name](), test_size=0.2, random_state=0
+            )
+            rows[name] = {peer: run(X, y, X_new)[1] for peer, run in runners.items()}
+        print_table(
+            "Seconds to fit", rows | {"geometric mean": geometric_mean(rows.values())}
+        )
 
 
 def large_tables(choose):
-    """Error on tables of 10,000 rows or more, with a fifth held out, beside boosting."""
+    """Error on tables of 10,000 rows or more, with a fifth held out."""
     errors, times = {}, {}
     for sets, runners, error in (
         (tables.LARGE_REGRESSION, peers.regressors(), unexplained),
         (tables.LARGE_CLASSIFICATION, peers.classifiers(), log_loss),
     ):
-        runners = choose({name: runners[name] for name in ("ours", "boosting")})
+        names = "ours", "LightGBM", "CatBoost"
+        runners = choose({name: runners[name] for name in names})
         for name, load in sets.items():
             X, X_new, y, y_new = train_test_split(
                 *load(), test_size=0.2, random_state=0

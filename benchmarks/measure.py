@@ -39,12 +39,10 @@ def cross_validate(run, X, y, folds):
 
 
 def stored(peer, case, measure):
-    """Return a slow peer's figures from STORED. Those that it lacks are measured."""
+    """Return a slow peer's error from STORED. One that it lacks is measured."""
     scores = json.loads(STORED.read_text())
     if case not in scores.setdefault(peer, {}):
-        scores[peer][case] = np.vectorize(lambda v: float(f"{v:.4g}"))(
-            measure()
-        ).tolist()
+        scores[peer][case] = float(f"{measure():.4g}")
         STORED.write_text(json.dumps(scores, indent=0, sort_keys=True) + "\n")
     return scores[peer][case]
 
@@ -55,9 +53,10 @@ def seconds(function, repeats=3):
 
 
 def geometric_mean(rows):
-    """Average rows, each {column: value}, by column."""
+    """Average rows, each {column: value}, by the columns that all have."""
     rows = list(rows)
-    return {c: np.exp(np.mean([np.log(row[c]) for row in rows])) for c in rows[0]}
+    full = [c for c in rows[0] if all(c in row for row in rows)]
+    return {c: np.exp(np.mean([np.log(row[c]) for row in rows])) for c in full}
 
 
 def print_table(title, rows):

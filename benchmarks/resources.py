@@ -30,12 +30,17 @@ def regressor(**params):
 
 
 def threads(choose):
-    """Fit 1,000,000 x 20 on one thread and on two."""
-    X, y = make_ridge_regression(10**6, 20, random_state=100)
-    models = {f"{n} thread(s), s": regressor(n_jobs=n) for n in (1, 2)}
-    row = {name: seconds(partial(model.fit, X, y), 5) for name, model in models.items()}
-    same = np.array_equal(*(model.predict(X) for model in models.values()))
-    print_table("Threads", {"1,000,000 x 20": row | {"same model": str(same)}})
+    """Fit small and large tables on one thread and on two."""
+    rows = {}
+    for n in 1000, 10**6:
+        X, y = make_ridge_regression(n, 20, random_state=100)
+        models = {f"{k} thread(s), s": regressor(n_jobs=k) for k in (1, 2)}
+        row = {
+            name: seconds(partial(model.fit, X, y)) for name, model in models.items()
+        }
+        same = np.array_equal(*(model.predict(X) for model in models.values()))
+        rows[f"{n:,} x 20"] = row | {"same model": str(same)}
+    print_table("Threads", rows)
 
 
 def memory(choose):

@@ -8,6 +8,7 @@ from pathlib import Path
 import accuracy
 import cluster
 import compare_classifier
+import constraints
 import costs
 import dates
 import deployment
@@ -27,6 +28,7 @@ BENCHMARKS = {
         accuracy.classification,
         sweep.sweep,
         sweep.sweep_development,
+        accuracy.small_tables,
         accuracy.large_tables,
         accuracy.frames,
         accuracy.hwang,
@@ -38,6 +40,7 @@ BENCHMARKS = {
         uncertainty.spread,
         uncertainty.losses,
         costs.costs,
+        constraints.constraints,
         speed.three_terms,
         speed.defaults,
         speed.classes,

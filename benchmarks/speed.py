@@ -96,17 +96,24 @@ def wide(choose):
 
 
 def predict(choose):
-    """Predict from an array and from a frame, beside an MLP without its scalers."""
+    """Predict from an array and from a frame, with and without a detail."""
     X, y, *_ = ridge_problem(100_000, 20, seed=100)
     rows = {}
     for kind, table in ("array", X), ("frame", pd.DataFrame(X).add_prefix("x")):
         network = peers.mlp()[-1].regressor.set_params(max_iter=5)
         models = choose(
-            {"ours": ProjectionPursuitRegressor(random_state=0), "MLP": network}
+            {
+                "ours": ProjectionPursuitRegressor(random_state=0),
+                "ours with a detail": ProjectionPursuitRegressor(
+                    detail=True, random_state=0
+                ),
+                "MLP": network,
+                "LightGBM": peers.lightgbm("regressor"),
+            }
         )
         for model in models.values():
             model.fit(table[:5000], y[:5000])
-        for n, repeats in (100_000, 10), (1, 1000):
+        for n, repeats in (100_000, 5), (1, 300):
             rows[f"{n:,} x 20, {kind}"] = {
                 f"{peer}, ms": 1e3 * seconds(partial(model.predict, table[:n]), repeats)
                 for peer, model in models.items()

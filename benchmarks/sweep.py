@@ -93,6 +93,13 @@ def one_hot(model):
 
 
 def linear(task):
+    """Return scikit-learn's default linear model, on standardised columns."""
+    model = LogisticRegression(max_iter=1000) if task.classes else RidgeCV()
+    return one_hot(peers.scaled(model))
+
+
+def tuned_linear(task):
+    """Return a stronger one, with a wide choice of ridges, and rare levels shrunk more."""
     if task.classes:
         return one_hot(LogisticRegression(max_iter=1000))
     return one_hot(RidgeCV(np.logspace(-3, 4, 15)))
@@ -104,7 +111,7 @@ def ours(task, **parameters):
 
 
 def score(model, task):
-    """Return the error over five folds, and the coverage of any 90% intervals."""
+    """Return the error over five folds, the coverage of any 90% intervals, and a fit."""
     X, y = task.X, task.y
     folds = (StratifiedKFold if task.classes else KFold)(
         5, shuffle=True, random_state=0
@@ -121,7 +128,7 @@ def score(model, task):
             slack = 1e-9 * y.std()  # An exact fit has intervals of no width.
             covered[test] = (low - slack <= y[test]) & (y[test] <= high + slack)
     error = log_loss(y, predicted) if task.classes else 1 - r2_score(y, predicted)
-    return error, covered.mean()
+    return error, covered.mean(), fitted
 
 
 def boosted(task):
@@ -133,8 +140,8 @@ def boosted(task):
 
 
 def summarise(results):
-    """Reduce rows of (our error, coverage, linear error, CatBoost's error) to figures."""
-    error, coverage, plain, boosting = np.array(results).T
+    """Reduce a row of results for each table to figures."""
+    error, coverage, terms, weights, plain, tuned, boosting = np.array(results).T
     behind, met = error - plain, ~np.isnan(boosting)
 
     def ratio(ours, theirs):
@@ -147,6 +154,11 @@ def summarise(results):
         "most behind linear": behind.max(),
         "more than 0.1 better than linear": f"{np.mean(behind < -0.1):.1%}",
         "error over linear": ratio(error, plain),
+        "more than 0.05 worse than tuned linear": f"{np.mean(error > tuned + 0.05):.1%}",
+        "most behind tuned linear": np.max(error - tuned),
+        "error over tuned linear": ratio(error, tuned),
+        "median terms": np.median(terms),
+        "median non-zero weights": np.median(weights),
         "tables with CatBoost": met.sum(),
         "better than CatBoost": f"{np.mean(error[met] < boosting[met]):.1%}",
         "error over CatBoost": ratio(error[met], boosting[met]),
@@ -160,7 +172,16 @@ def run(half):
     results = {"regression": [], "classification": []}
     for i, task in enumerate(tasks(half)):
         boosting = boosted(task) if i < BOOSTED_TABLES else np.nan
-        row = *score(ours(task), task), score(linear(task), task)[0], boosting
+        error, coverage, fit = score(ours(task), task)
+        lines = [score(make(task), task)[0] for make in (linear, tuned_linear)]
+        row = (
+            error,
+            coverage,
+            fit.n_terms_,
+            np.count_nonzero(fit.directions_),
+            *lines,
+            boosting,
+        )
         results["classification" if task.classes else "regression"].append(row)
     figures = pd.DataFrame({kind: summarise(rows) for kind, rows in results.items()})
     print_table(f"The {half} half", figures.fillna("n/a").T.to_dict())

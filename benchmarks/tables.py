@@ -49,6 +49,8 @@ REGRESSION = {
     "ridge": partial(make_ridge_regression, 500, 12, random_state=0),
 }
 
+SIMULATED = {"friedman1", "ridge", "Carseats", "Credit", "parabolic"}
+
 MORE_REGRESSION = {
     "College": table("ISLR/College", "Outstate"),
     "Carseats": table("ISLR/Carseats", "Sales"),

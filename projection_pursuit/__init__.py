@@ -5,7 +5,7 @@ from ._classifier import ProjectionPursuitClassifier
 from ._regressor import ProjectionPursuitRegressor
 from ._transformer import ProjectionPursuitTransformer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ProjectionPursuitClassifier",
     "ProjectionPursuitRegressor",

@@ -8,8 +8,9 @@ Class = TypeVar("Class", bound=type)
 _PARTS = {
     "{model_parameters}": """
     r : "auto" or int, default="auto"
-        Number of terms. "auto" adds terms while they pay, up to 24. An integer, up to
-        200, gives exactly that many, and those that the data cannot support are flat.
+        Number of terms. "auto" adds terms while they pay, up to 24, and mixes them with
+        a linear model as held-out rows show best. An integer, up to 200, gives exactly
+        that many, and those that the data cannot support are flat.
     detail : "auto" or bool, default="auto"
         Whether the model has a detail: many small terms, for steps and local structure.
         "auto" keeps one where held-out rows show a gain, and only with ``r="auto"``.
@@ -59,9 +60,9 @@ _PARTS = {
     n_terms_ : int
         Number of terms, at least 1.
     directions_ : ndarray of shape (n_terms_, n_encoded_features)
-        Unit directions in standardised units, most important first. A curve that
-        mostly goes one way rises along its direction. Any other direction has its
-        largest entry positive.
+        Unit directions in standardised units, most important first. A column that a
+        term does not need has weight 0. A curve that mostly goes one way rises along its
+        direction. Any other direction has its largest entry positive.
     encoded_feature_names_ : ndarray of shape (n_encoded_features,)
         Names of the columns of `directions_`: ``"age"`` for a number, ``"colour=red"``
         or ``"colour=(rare)"`` for a category, and ``"age=(missing)"`` for a gap.
