@@ -27,7 +27,7 @@ def test_a_second_term_stays_if_it_is_real(size, fewest, most):
         X = rng.normal(size=(400, 6))
         y = X[:, 0] + size * np.cos(2 * X[:, 1]) + 0.3 * rng.normal(size=400)
         state = backfit(with_term(constant(X, y, detail=False), np.eye(6)[0]), 20)
-        larger = new_term(state, thorough=True)
+        larger = new_term(state, again=True)
         kept += bool(
             criterion.attempt(
                 larger,

@@ -118,6 +118,13 @@ def test_a_table_of_counts_is_as_its_rows_on_any_scale():
     )
 
 
+def test_large_whole_weights_on_two_measurements_are_no_counts():
+    rng, X, _ = line(0, 60, p=2)
+    weights = np.r_[1, rng.integers(10**4, 10**5, 59)]
+    model = classify(X[:60], rng.random(60) < 0.5, weights)
+    assert np.abs(model.predict_proba(X[NEW]) - 0.5).mean() < 0.15
+
+
 def interpolated(X, y, rng):
     """Add rows between neighbours of the rare class, as SMOTE does."""
     rare = X[y]

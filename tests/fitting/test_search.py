@@ -95,3 +95,9 @@ def test_a_number_for_smoothing_leaves_the_transforms_as_they_are():
         fit(np.exp(X), y, r=2, smoothing=s)._fitted.encoding for s in ("auto", 1e-3)
     )
     assert_array_equal(given.width > 0, learnt.width > 0)
+
+
+def test_a_step_does_not_take_the_place_of_a_better_term():
+    X = np.random.default_rng(0).uniform(size=(20_000, 3))
+    y = (X > 0.4).all(axis=1) * 1.0
+    assert fit(X, y, r=1).score(X, y) > 0.5  # A step in one column explains 0.18.

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..._utils.arrays import Array
+from ..rows.blocks import Block
 from ..solver.linear import Linear, fit_linear
 from ..solver.stacking import stack
 from ..solver.state import State
@@ -55,14 +56,20 @@ def _resemblance(state: State, trials: Trials, members: Array) -> float:
     Terms that chase a few outliers can depart far more than those of any fold did.
     """
     held, sample = trials.held, state.objective.rows.sample
-    tried = np.sum((members[1] - members[0]) ** 2 @ held.weights) / held.weights.sum()
-    own = (state.terms.predict(sample.X) - trials.floor.predict(sample.X)) ** 2
+
+    def departure(rows: Block, *etas: Array) -> float:
+        # In residuals, for a surer logit is no departure.
+        first, second = (
+            state.objective.loss.derivatives(eta, rows.Y, rows.weights).residual
+            for eta in etas
+        )
+        return np.sum((first - second) ** 2 / rows.weights) / rows.weights.sum()
+
+    own = departure(
+        sample, state.terms.predict(sample.X), trials.floor.predict(sample.X)
+    )
     return min(
-        SLACK
-        * np.sqrt(
-            tried / (np.sum(own @ sample.weights) / sample.weights.sum() + 1e-300)
-        ),
-        1,
+        SLACK * np.sqrt(departure(held, *(held.X + members)) / (own + 1e-300)), 1
     )
 
 

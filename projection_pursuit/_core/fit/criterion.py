@@ -11,8 +11,8 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from ..columns.candidates import Candidate
-from ..losses import Derivatives, Loss
-from ..rows.blocks import Block, Sums
+from ..losses import Loss
+from ..rows.blocks import Block
 from ..solver.backfit import backfit
 from ..solver.state import State
 from ..terms.layout import Layout
@@ -151,15 +151,7 @@ def _uneven_noise(larger: State) -> float:
 
     The score takes all outputs to be equally noisy, but a search heads for the noisiest.
     """
-    objective, loadings = larger.objective, larger.terms.loadings[-1]
-    if len(loadings) == 1 or objective.loss.of_classes:
-        return 0.0
-
-    def measure(block: Block, at: Derivatives) -> Sums:
-        faced = np.sum((loadings @ at.residual) ** 2)
-        return faced, np.sum(at.residual**2) / len(loadings)
-
-    faced, mean = objective.reduce(larger.terms, measure)
-    excess = max(faced / (mean + 1e-300) - 1, 0)
-    n_targets = objective.rows.n * len(loadings)
+    loadings = larger.terms.loadings[-1]
+    excess = larger.noise_share(loadings) - 1
+    n_targets = larger.objective.rows.n * len(loadings)
     return NOISE_GAIN * larger.prior.dof[-1].sum() * excess / n_targets

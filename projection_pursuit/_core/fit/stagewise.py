@@ -44,7 +44,7 @@ def grow(path: Path, limit: float = inf) -> Path:
     state, failures = path[-1], 0
     limit = min(limit, state.objective.settings.most_terms)
     while failures < 2 and state.n_terms < limit and state.score() > 100 * EXACT:
-        larger = new_term(state, thorough=failures > 0 or not state.n_terms)
+        larger = new_term(state, again=failures > 0)
         if larger is None:
             break
         if kept := attempt(larger, criterion.goal_for_term(state, larger, path[0])):

@@ -21,11 +21,11 @@ LEAST_CLUSTERS = 20
 def chance_of_a_tie(columns: Array, weights: Array, negligible: float) -> float:
     """Return the chance that two rows are equal, were the columns independent."""
     shares, chance = weights / weights.sum(), 1.0
+    own = shares @ shares  # That a row equals itself is no tie.
     for column in columns:
-        chance *= np.sum(
-            np.bincount(np.unique(column, return_inverse=True)[1], shares) ** 2
-        )
-        if chance < negligible:
+        by_value = np.bincount(np.unique(column, return_inverse=True)[1], shares)
+        chance *= (by_value @ by_value - own) / (1 - own + 1e-12)
+        if chance < max(negligible, 1e-14):
             return 0.0
     return chance
 

@@ -1,5 +1,6 @@
 """From a source to blocks of distinct rows, weighed by their evidence and put in folds."""
 
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,7 @@ def _evidence(given: Array, merged: Array, effective: float, sample: Array) -> f
         return effective
     chance = chance_of_a_tie(sample, merged[: sample.shape[1]], 1e-3 / claimed)
     counts = merged / max(merged.min(), 1e-12)
-    if len(given) == len(merged) and len(merged) * chance > 0.99:
+    if chance and len(given) == len(merged) == prod(len(np.unique(c)) for c in sample):
         # A full table of counts may have seen even its lightest row many times.
         multiples = np.outer(np.arange(1, MOST_REPEATS), counts[:32])
         claimed *= 1 + np.argmax(
@@ -126,7 +127,9 @@ def _without_whole_classes(clusters: Array, labels: Array) -> Array | None:
 def _deal(clusters: Array | None, target: Array) -> Array:
     """Deal clusters, or else rows, to folds that are alike in size and target."""
     if clusters is None:
-        return np.argsort(np.argsort(target, kind="stable")) % N_FOLDS
+        # Each round is shuffled, or the folds could fall in step with a periodic target.
+        rounds = np.argsort(np.argsort(target, kind="stable")) // N_FOLDS
+        return (np.argsort(np.argsort(rounds, kind="stable")) + rounds) % N_FOLDS
     _, firsts, sizes = np.unique(clusters, return_index=True, return_counts=True)
     return np.argsort(np.lexsort([firsts, target[firsts], -sizes]))[clusters] % N_FOLDS
 

@@ -16,9 +16,13 @@ SHARP_PRICE = 10.0
 STEP_RIVAL = 0.25
 
 
-def new_term(state: State, *, thorough: bool) -> State | None:
-    """Scout from several starts, and follow the best to its minimum."""
+def new_term(state: State, *, again: bool) -> State | None:
+    """Scout from several starts, and follow the best. A second search is more thorough."""
     whole, settings = state.objective, state.objective.settings
+    thorough = again or not state.n_terms
+    steps_first = (
+        settings.r is None and not again
+    )  # Only then can a better term follow.
     if whole.coreset:
         state = state.on(whole._replace(rows=whole.coreset, coreset=None))
     # On many rows, a small share of the loss is well beyond chance.
@@ -38,11 +42,14 @@ def new_term(state: State, *, thorough: bool) -> State | None:
     if scouts:
         found = descend(min(scouts, key=State.score), settings.stage_maxiter - scouting)
         rival = max(state.misfit() - found.misfit(), 0.0)
-    sharp_ones = sharp_starts(state, RIVAL * rival, STEP_RIVAL * rival)
+    step_rival = (STEP_RIVAL if steps_first else RIVAL) * rival
+    sharp_ones = sharp_starts(state, RIVAL * rival, step_rival)
     sharp_ones = (descend(start, settings.stage_maxiter) for start in sharp_ones)
     sharp = min(sharp_ones, key=State.score, default=None)
     if sharp and (
-        not found or is_a_step(sharp) or sharp.score(SHARP_PRICE) < found.score()
+        not found
+        or (steps_first and is_a_step(sharp))
+        or sharp.score(SHARP_PRICE) < found.score()
     ):
         found = sharp
     if found is None:

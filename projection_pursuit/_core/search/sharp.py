@@ -58,7 +58,8 @@ def sharp_starts(state: State, rival: float, step_rival: float) -> Iterator[Stat
         loadings = leading_loadings(residual[k], curvature[k] + weights.mean())
         sums, deviation = residual[k] @ loadings, np.sqrt(rows.covariance[k, k])
         if with_steps:
-            places, values = _fit_steps(sums, weights, noise, degree, rows.n)
+            faced = noise * state.noise_share(loadings)
+            places, values = _fit_steps(sums, weights, faced, degree, rows.n)
             if not places:
                 return
             smoother: Smoother = stepped(degree, places)

@@ -8,7 +8,9 @@ import numpy as np
 from ..._model.fitted import Sweep
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
+from ..losses import Derivatives
 from ..losses.base import Tally
+from ..rows.blocks import Block, Sums
 from ..terms.layout import Layout, Unknowns
 from ..terms.priors import Prior
 from ..terms.smoothers import Smoother
@@ -138,6 +140,17 @@ class State(NamedTuple):
         inertia = min(tally.dof / (tally.n_rows * tally.n_outputs), 0.9)
         estimate = self.objective.loss.dispersion(tally)
         return float(estimate ** (1 - inertia) * self.dispersion**inertia)
+
+    def noise_share(self, loadings: Array) -> float:
+        """Return the residual variance along `loadings` over the mean one, at least 1."""
+        if len(loadings) == 1 or self.objective.loss.of_classes:
+            return 1.0
+
+        def measure(block: Block, at: Derivatives) -> Sums:
+            return np.sum((loadings @ at.residual) ** 2), np.sum(at.residual**2)
+
+        faced, total = self.objective.reduce(self.terms, measure)
+        return max(len(loadings) * faced / (total + 1e-300), 1.0)
 
     def score(self, price: float = 0.0) -> float:
         """Estimate the loss on new rows. `price` adds so many noise variances."""
