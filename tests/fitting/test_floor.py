@@ -232,3 +232,11 @@ def test_sentinels_act_as_missing_values(n, share):
         for table in (np.where(lost, cell, X) for cell in (-999, np.nan))
     ]
     assert scores[0] > scores[1] - 0.02
+
+
+@pytest.mark.parametrize("n_levels", [3, 30])
+def test_a_lookup_table_is_learnt_from_its_repeats(n_levels):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(n_levels, size=(600, 1))
+    y = rng.normal(size=n_levels)[codes[:, 0]]
+    assert fit(codes, y, categorical_features=[0]).score(codes, y) > 0.99

@@ -18,10 +18,12 @@ BEYOND_CHANCE = 30.0
 LEAST_CLUSTERS = 20
 
 
-def chance_of_a_tie(columns: Array, weights: Array, negligible: float) -> float:
+def chance_of_a_tie(
+    columns: Array, weights: Array, negligible: float, *, with_itself: bool = True
+) -> float:
     """Return the chance that two rows are equal, were the columns independent."""
     shares, chance = weights / weights.sum(), 1.0
-    own = shares @ shares  # That a row equals itself is no tie.
+    own = 0.0 if with_itself else shares @ shares
     for column in columns:
         by_value = np.bincount(np.unique(column, return_inverse=True)[1], shares)
         chance *= (by_value @ by_value - own) / (1 - own + 1e-12)

@@ -84,15 +84,22 @@ def _evidence(given: Array, merged: Array, effective: float, sample: Array) -> f
     Answers on a few scales do repeat. Measurements do not, so their repeats and large
     weights are copies, which would otherwise pass for certainty and stop all shrinkage.
     """
-    if np.count_nonzero(given) > len(merged):
+    if repeats := np.count_nonzero(given) > len(merged):
         claimed = effective_size(given)
     else:  # This may be a table of counts, whose lightest row was seen at least once.
         claimed = merged.sum() / max(merged.min(), 1e-12)
     if claimed <= effective * (1 + 1e-9):
         return effective
-    chance = chance_of_a_tie(sample, merged[: sample.shape[1]], 1e-3 / claimed)
+    # A large weight is no sign that a row's values could come up again.
+    chance = chance_of_a_tie(
+        sample, merged[: sample.shape[1]], 1e-3 / claimed, with_itself=repeats
+    )
     counts = merged / max(merged.min(), 1e-12)
-    if chance and len(given) == len(merged) == prod(len(np.unique(c)) for c in sample):
+    if (
+        chance
+        and not repeats
+        and len(merged) == prod(len(np.unique(c)) for c in sample)
+    ):
         # A full table of counts may have seen even its lightest row many times.
         multiples = np.outer(np.arange(1, MOST_REPEATS), counts[:32])
         claimed *= 1 + np.argmax(
