@@ -7,14 +7,11 @@ import numpy as np
 from ..._model.encoding import NUMBER, Encoding
 from ..._utils.arrays import Array
 from ..rows.blocks import Block
-from .scaling import bare_moments
 
-#: A column is first warped if its skewness passes SKEWED, until that is down to SYMMETRIC.
+#: A column is warped if its skewness passes SKEWED, until that is down to SYMMETRIC.
 SKEWED, SYMMETRIC = 0.4, 0.1
 #: Widths of the straight part of such a warp, in standard deviations, gentlest first.
 WARP_WIDTHS = (4.0, 2.0, 1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.015, 0.007)
-#: The widths that the target may choose instead, by their origin. Width 0 is no warp.
-CHOICES = {"low": (0, 2, 0.5, 0.12, 0.03), "high": (1, 0.25), "mean": (1, 0.3)}
 
 
 def sorted_sample(encoding: Encoding, sample: Block) -> tuple[Array, Array]:
@@ -29,24 +26,6 @@ def sorted_sample(encoding: Encoding, sample: Block) -> tuple[Array, Array]:
     ordered = np.sort(cells, axis=1)
     graded = np.count_nonzero(np.diff(ordered) > 0, axis=1) >= 5
     return ordered, graded & (encoding.kind == NUMBER) & np.isfinite(encoding.scale)
-
-
-def other_warps(encoding: Encoding, sample: Block) -> tuple[Array, ...]:
-    """Return the skewed columns, and their possible origins and widths (warps, columns).
-
-    A symmetric column is easier to read as it is, and a warp seldom helps it.
-    """
-    columns, _, _, _ = _skewed(encoding, *sorted_sample(encoding, sample))
-    if not len(columns):
-        return columns, *np.empty((2, 0, 0))
-    own = encoding.take(columns)
-    moments = bare_moments(replace(own, width=0 * own.width), [sample])
-    places = {"low": own.low, "high": own.high, "mean": moments.mean}
-    origins = np.array(
-        [places[name] for name, shares in CHOICES.items() for _ in shares]
-    )
-    widths = np.outer(np.concatenate([*CHOICES.values()]), moments.deviation)
-    return columns, origins, widths
 
 
 def symmetrised(encoding: Encoding, sample: Array, eligible: Array) -> Encoding:

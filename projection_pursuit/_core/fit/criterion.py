@@ -22,10 +22,9 @@ from ..terms.layout import Layout
 LEAST_GAIN, LEAST_ROWS = 0.003, 3.5
 #: The noise variances that a term fitted to noise removes, for each degree of freedom.
 NOISE_GAIN = 4.0
-#: Prices in noise variances: of a warp that the column's shape suggests, of one that the
-#: target picks among many, and for each row if an encoding goes against the look of
-#: its outliers, by keeping isolated ones or by cutting a long tail.
-WARP_PRICE, PICKED_WARP_PRICE, TAIL_PRICE = 0.25, 2.5, 0.04
+#: The noise variances that each row costs an encoding that goes against the look of its
+#: outliers, by keeping isolated ones or by cutting a long tail.
+TAIL_PRICE = 0.04
 COLUMN_PRICE, SPARSITY_COST = 0.5, 0.005
 #: What held-out rows must gain from each part of a model: so many noise variances, and
 #: this share of the deviance for each term, or detail, that it gives a person to read.
@@ -54,11 +53,6 @@ def goal_for_term(state: State, larger: State, constant: State) -> float:
         return inf  # No score tells signal from noise here, so shrinkage alone decides.
     # The first term must also beat the luck of a search in pure noise.
     return exp(-6 / rows.n) * state.score()
-
-
-def goal_for_removal(state: State, smaller: State, constant: State) -> float:
-    """Return the goal of `smaller`, which has one term less."""
-    return exp(_worth(smaller, constant)) * state.score()
 
 
 def goal_for_knots(state: State) -> float:
@@ -91,7 +85,7 @@ def prices_of_blend(state: State, held: Block, n_axes: int) -> tuple[float, floa
         state.objective.loss.of_classes and n_axes == len(state.terms.intercept) > 1
     )
     each = _reading_price(state, held)
-    return n_axes * each + PART_PRICE / 2, state.n_terms * each + 1.5 * PART_PRICE
+    return n_axes * each, state.n_terms * each + 2 * PART_PRICE
 
 
 def price_of_detail(state: State, held: Block) -> float:
@@ -122,11 +116,8 @@ def rests_on_many(better: Array, worse: Array, held: Block, loss: Loss) -> bool:
 def best_encoding(candidates: Sequence[Candidate], states: Sequence[State]) -> int:
     """Return the number of the encoding whose state scores best, after its price."""
     loss, scores = states[0].objective.loss, []
-    for (encoding, keeps_isolated, cuts_tails), state in zip(
-        candidates, states, strict=True
-    ):
-        price = WARP_PRICE * np.count_nonzero(encoding.width)
-        price += TAIL_PRICE * state.objective.rows.n * (cuts_tails + keeps_isolated)
+    for (_, keeps_isolated, cuts_tails), state in zip(candidates, states, strict=True):
+        price = TAIL_PRICE * state.objective.rows.n * (cuts_tails + keeps_isolated)
         # Scores compare only under one scale of the loss.
         scores.append(state.on(state.objective._replace(loss=loss)).score(price))
     return int(np.argmin(scores))
@@ -134,8 +125,6 @@ def best_encoding(candidates: Sequence[Candidate], states: Sequence[State]) -> i
 
 def _worth(state: State, constant: State) -> float:
     """Return the share of the score that one more term must remove."""
-    if state.objective.settings.literal:
-        return 0.0
     n_rows, dof = state.objective.rows.n, state.dof
     n = n_rows * len(state.terms.intercept)
     worth = min(LEAST_GAIN + LEAST_ROWS / n_rows, 0.01)

@@ -32,7 +32,9 @@ OVERSHOOT = 0.1
 def begin(objective: Objective) -> Path:
     """Return the model without terms, and for many classes their first terms."""
     state, settings = State.constant(objective).measured().adapted(), objective.settings
-    if _least_terms(state) > 1 and settings.turn and not objective.rows.constraints:
+    many_classes = objective.loss.of_classes and len(state.terms.intercept) > 2
+    if many_classes and settings.turn and not objective.rows.constraints:
+        # A linear model needs a term for each logit, of which no one pays by itself.
         seeds = list(islice(discriminant_terms(state), settings.most_terms))
         if len(seeds) > 1:
             return [state, backfit(seeds[-1].measured(), SCOUTING_STEPS)]
@@ -76,23 +78,6 @@ def refine_knots(state: State) -> State:
         refined = attempt(state, criterion.goal_for_knots(state), layout=layout)
         state = refined or state._replace(refine_below=state.score() / 2)
     return state._replace(objective=objective)
-
-
-def prune(path: Path) -> Path:
-    """Drop the weakest term for as long as the others can take over its work."""
-    while (state := path[-1]).n_terms > _least_terms(state):
-        terms = state.terms
-        values, _ = terms.curves_at(terms.directions @ state.objective.rows.sample.X)
-        kept = np.arange(terms.n_terms) != values.var(axis=1).argmin()
-        smaller = state.take(kept).measured()
-        if not (
-            pruned := attempt(
-                smaller, criterion.goal_for_removal(state, smaller, path[0])
-            )
-        ):
-            break
-        path = [*(s for s in path if s.n_terms < pruned.n_terms), pruned]
-    return path
 
 
 def enlarge(path: Path, rows: Rows) -> Path:
@@ -143,9 +128,3 @@ def _without_overshoot(state: State) -> State:
     return state.redrawn(
         Layout(smoothers, old.columns, old.n_outputs), limits
     ).measured()
-
-
-def _least_terms(state: State) -> int:
-    """Return the terms that a linear model needs, of which no one pays by itself."""
-    n_logits = len(state.terms.intercept) - 1
-    return max(n_logits, 1) if state.objective.loss.of_classes else 1

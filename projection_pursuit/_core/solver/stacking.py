@@ -10,7 +10,7 @@ from ..losses import EXACT, Loss
 from ..rows.blocks import Block
 
 #: The precision of the prior that draws the shares together.
-EVENNESS = 8.0
+EVENNESS = 16.0
 #: The precision with which the shares of logits sum to 1. Their sum is a temperature.
 TEMPERATURE_PRECISION = 20.0
 MAX_STEPS = 12
