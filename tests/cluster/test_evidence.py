@@ -105,3 +105,14 @@ def test_groups_may_be_any_labels_but_not_missing_ones():
     ]:
         with pytest.raises(ValueError, match=cause):
             remote.fit(regressor(), lazy, y, groups=groups)
+
+
+def test_constraints_hold():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(N, 3)), columns=list("abc"))
+    y = np.sin(2 * X["a"]) + X["b"] * X["c"] + 0.3 * rng.normal(size=N)
+    model = regressor(monotonic_cst={"a": 1}, interaction_cst=[{"a"}], detail=True)
+    spread, _ = both(model, X, y)
+    rises = spread.predict(X.assign(a=0.5)) - spread.predict(X.assign(a=-0.5))
+    assert np.ptp(rises) < 1e-5 < rises.min()
+    assert (spread.predict(X.assign(a=X["a"] + 1)) > spread.predict(X) - 1e-6).all()

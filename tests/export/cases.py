@@ -148,6 +148,9 @@ FITS = {
     "classes costs": lambda: classifier(
         [3, 7, 8], pairwise_loss_matrix=np.array([[0, 1, 1], [20, 0, 20], [1, 2, 0]])
     ),
+    "constrained": lambda: regressor(
+        r="auto", detail=True, monotonic_cst={"a": 1}, interaction_cst="pairwise"
+    ),
     "transformer": transformer,
     **{name: partial(fit, n=500, table=rows) for name, (rows, fit) in LOCAL.items()},
 }

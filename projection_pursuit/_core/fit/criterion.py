@@ -91,9 +91,7 @@ def prices_of_blend(state: State, held: Block, n_axes: int) -> tuple[float, floa
 def price_of_detail(state: State, held: Block) -> float:
     """Return its price, with the luck of favouring some columns among many, on few rows."""
     rows = state.objective.rows
-    return (
-        PART_PRICE + _reading_price(state, held) + 3 * min(len(rows.pools) / rows.n, 1)
-    )
+    return PART_PRICE + _reading_price(state, held) + 4 * len(rows.pools) / rows.n
 
 
 def _reading_price(state: State, held: Block) -> float:

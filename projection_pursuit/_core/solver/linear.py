@@ -86,7 +86,9 @@ def fit_linear(
                 np.diag(signs)[signs != 0],
             )
             goal = nearest((model.weights + turn)[0], limits, root)
-            turn = goal * (goal * signs >= 0) - model.weights
+            # A weight that its limit holds is 0 but for rounding.
+            held = (signs != 0) & (goal * signs < 1e-12 * np.abs(goal).max())
+            turn = np.where(held, 0.0, goal) - model.weights
         shift = descent[:, 0] / totals - np.vecdot(turn, means)
         used = (vectors**2 @ (values / (values + shrinkage))[:, :, None])[:, :, 0]
         model = model._replace(ridge=shrinkage, dof=used.mean(axis=0) * n_outputs)
