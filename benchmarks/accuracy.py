@@ -18,8 +18,8 @@ from sklearn.preprocessing import OneHotEncoder
 from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit.datasets import make_hwang
 
-#: These take hours over all the tables, so their errors are stored.
-STORED_PEERS = "CatBoost", "EBM"
+#: Together these take over an hour, so their errors are stored.
+STORED_PEERS = "CatBoost", "EBM", "GP", "MLP", "skpp"
 #: EBM, the slowest, meets only the real tables of the two suites, and not digits.
 EBM_TABLES = (
     {*tables.REGRESSION, *tables.CLASSIFICATION} - tables.SIMULATED - {"digits"}

@@ -101,3 +101,11 @@ def test_a_step_does_not_take_the_place_of_a_better_term():
     X = np.random.default_rng(0).uniform(size=(20_000, 3))
     y = (X > 0.4).all(axis=1) * 1.0
     assert fit(X, y, r=1).score(X, y) > 0.5  # A step in one column explains 0.18.
+
+
+def test_noise_that_outputs_share_gets_no_knots():
+    X, y, *_ = simulate(n=500, noise=0.3)
+    rng = np.random.default_rng(0)
+    Y = np.outer(y, rng.normal(size=40)) + rng.normal(0, 0.05, (500, 40))
+    model = fit(X, Y)
+    assert model.n_terms_ <= 3 and np.diff(model._model.offsets).max() <= 20

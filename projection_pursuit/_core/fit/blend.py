@@ -10,7 +10,7 @@ from ..solver.linear import Linear, fit_linear
 from ..solver.stacking import stack
 from ..solver.state import State
 from ..terms.smoothers import straight
-from .criterion import prices_of_blend
+from .criterion import prices_of_blend, worth_reading
 from .holdout import Trials
 from .stagewise import Path
 
@@ -81,7 +81,8 @@ def _with_floor(state: State, floor: Linear, share: float) -> State:
     if loss.of_classes and len(weights) > 1:  # Adding to every logit changes nothing.
         weights = weights - weights.mean(axis=0)
     axes, sizes, _ = np.linalg.svd(weights @ vectors * values**0.5, full_matrices=False)
-    count = int(np.sum(sizes > max(1e-3 * sizes[0], 1e-4)))
+    needed = worth_reading(state, (share * sizes) ** 2) | (sizes == sizes[0])
+    count = int(np.sum(needed & (sizes > max(1e-3 * sizes[0], 1e-4))))
     line, dispersion = straight(settings.smoother.degree), state.dispersion
     for axis, size in zip(axes.T[:count], sizes, strict=False):
         loadings, slope = axis * np.sign(axis.sum() or 1), share * size

@@ -58,7 +58,15 @@ def goal_for_term(state: State, larger: State, constant: State) -> float:
 def goal_for_knots(state: State) -> float:
     """Return the goal of the same terms with more knots."""
     # On many rows, a small share of the score is well beyond chance.
-    return (1 - min(0.002 + 60 / state.objective.rows.n, 0.02)) * state.score()
+    least = min(0.002 + 60 / state.objective.rows.n, 0.02)
+    return (1 - least) ** max(
+        map(state.noise_share, state.terms.loadings)
+    ) * state.score()
+
+
+def worth_reading(state: State, variances: Array) -> Array:
+    """Return which straight terms, adding these variances to eta, are not negligible."""
+    return variances > READING_PRICE * state.dispersion * len(state.terms.intercept)
 
 
 def column_price(state: State) -> float:
@@ -88,10 +96,10 @@ def prices_of_blend(state: State, held: Block, n_axes: int) -> tuple[float, floa
     return n_axes * each, state.n_terms * each + 2 * PART_PRICE
 
 
-def price_of_detail(state: State, held: Block) -> float:
+def price_of_detail(state: State, held: Block, n_columns: int) -> float:
     """Return its price, with the luck of favouring some columns among many, on few rows."""
-    rows = state.objective.rows
-    return PART_PRICE + _reading_price(state, held) + 4 * len(rows.pools) / rows.n
+    luck = 4 * n_columns / state.objective.rows.n
+    return PART_PRICE + _reading_price(state, held) + luck
 
 
 def _reading_price(state: State, held: Block) -> float:

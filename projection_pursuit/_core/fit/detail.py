@@ -100,7 +100,8 @@ def _fit(
         rows.mapper(lambda start: _tried(booster, judged, trials, start), starts)
     )
     members = np.array([trials.of_held(trials.main), *(kind.eta for kind in kinds)])
-    held, price = trials.held, price_of_detail(state, trials.held)
+    held = trials.held
+    price = price_of_detail(state, held, len(encoded[0].X))
     shares = stack(members, held, loss, (0, price, price))
     eta = np.tensordot(shares, members, 1)
     if not (shares[1:].any() and rests_on_many(eta, members[0], held, loss)):

@@ -46,12 +46,10 @@ def new_term(state: State, *, again: bool) -> State | None:
     sharp_ones = sharp_starts(state, RIVAL * rival, step_rival)
     sharp_ones = (descend(start, settings.stage_maxiter) for start in sharp_ones)
     sharp = min(sharp_ones, key=State.score, default=None)
-    if sharp and (
-        not found
-        or (steps_first and is_a_step(sharp))
-        or sharp.score(SHARP_PRICE) < found.score()
-    ):
-        found = sharp
+    if sharp and found and not (steps_first and is_a_step(sharp)):
+        price = SHARP_PRICE * sharp.noise_share(sharp.terms.loadings[-1])
+        sharp = sharp if sharp.score(price) < found.score() else None
+    found = sharp or found
     if found is None:
         return None
     return found.on(whole) if whole.coreset else found

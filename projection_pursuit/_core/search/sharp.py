@@ -51,6 +51,9 @@ def sharp_starts(state: State, rival: float, step_rival: float) -> Iterator[Stat
         state, lambda X, few: (X[few] - middle[few]) / radius[few], len(low), N_BINS
     )
     noise, degree = state.noise(), settings.smoother.degree
+    if residual.shape[2] > 1:  # Noise that outputs share would pass for a shape.
+        filled = curvature[0] + curvature[0].mean()
+        noise *= state.noise_share(leading_loadings(residual[0], filled))
     waves, segments, steps = _sharp_gains(residual, curvature[..., 0], noise)
 
     def start(k: int, gain: float, with_steps: bool) -> Iterator[State]:
@@ -58,8 +61,7 @@ def sharp_starts(state: State, rival: float, step_rival: float) -> Iterator[Stat
         loadings = leading_loadings(residual[k], curvature[k] + weights.mean())
         sums, deviation = residual[k] @ loadings, np.sqrt(rows.covariance[k, k])
         if with_steps:
-            faced = noise * state.noise_share(loadings)
-            places, values = _fit_steps(sums, weights, faced, degree, rows.n)
+            places, values = _fit_steps(sums, weights, noise, degree, rows.n)
             if not places:
                 return
             smoother: Smoother = stepped(degree, places)
