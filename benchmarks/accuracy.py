@@ -20,10 +20,9 @@ from projection_pursuit.datasets import make_hwang
 
 #: Together these take over an hour, so their errors are stored.
 STORED_PEERS = "CatBoost", "EBM", "GP", "MLP", "skpp"
-#: EBM, the slowest, meets only the real tables of the two suites, and not digits.
-EBM_TABLES = (
-    {*tables.REGRESSION, *tables.CLASSIFICATION} - tables.SIMULATED - {"digits"}
-)
+#: EBM, the slowest, meets only the suites' real tables, less three that take it too long.
+EBM_TABLES = {*tables.REGRESSION, *tables.CLASSIFICATION} - tables.SIMULATED
+EBM_TABLES -= {"digits", "cancer", "cells"}
 
 
 def unexplained(y, predicted):

@@ -13,14 +13,16 @@ def geometric_means(name):
         if label == "case":
             columns = cells
         elif label == "geometric mean":
-            yield dict(zip(columns, map(float, cells), strict=True))
+            pairs = zip(columns, cells, strict=True)
+            yield {column: float(cell) for column, cell in pairs if cell != "n/a"}
 
 
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
 measures = {"regression": "unexplained variance", "classification": "log loss"}
-for ax, (name, measure) in zip(axes, measures.items(), strict=True):
-    errors, seconds, *_ = geometric_means(name)
-    for (model, error), marker in zip(errors.items(), "osD^vP<X", strict=False):
+times = geometric_means("small_tables")
+for ax, (name, measure), seconds in zip(axes, measures.items(), times, strict=True):
+    errors = {m: e for m, e in next(geometric_means(name)).items() if m in seconds}
+    for (model, error), marker in zip(errors.items(), "osD^vP", strict=True):
         color = "C3" if model == "ours" else "0.35"
         ax.plot(seconds[model], error, marker, color=color, label=model)
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, handletextpad=0)

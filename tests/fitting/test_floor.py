@@ -240,3 +240,11 @@ def test_a_lookup_table_is_learnt_from_its_repeats(n_levels):
     codes = rng.integers(n_levels, size=(600, 1))
     y = rng.normal(size=n_levels)[codes[:, 0]]
     assert fit(codes, y, categorical_features=[0]).score(codes, y) > 0.99
+
+
+def test_intervals_widen_beyond_the_rows():
+    x = np.linspace(0, 1, 200)[:, None]
+    noise = np.random.default_rng(0).normal(0, 0.2, 200)
+    model = fit(x, 2 * x[:, 0] + np.sin(9 * x[:, 0]) / 3 + noise)
+    widths = np.diff(model.predict_interval([[0.5], [1.2], [2]]))[:, 0]
+    assert (widths[1:] > 1.5 * widths[:-1]).all()

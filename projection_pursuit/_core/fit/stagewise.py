@@ -119,7 +119,7 @@ def _without_overshoot(state: State) -> State:
     seen, drawn = terms.curves_at(Z)[0], terms.curves_at(between.copy())[0]
     limits = np.column_stack([seen.min(axis=1), seen.max(axis=1)])
     limits += np.diff(limits) * [-OVERSHOOT, OVERSHOOT]
-    wild = ((drawn < limits[:, :1]) | (drawn > limits[:, 1:])).any(axis=1)
+    wild = (drawn.min(axis=1) < limits[:, 0]) | (drawn.max(axis=1) > limits[:, 1])
     if not wild.any():
         return state
     limits[~wild] = -inf, inf

@@ -23,10 +23,10 @@ def chance_of_a_tie(
 ) -> float:
     """Return the chance that two rows are equal, were the columns independent."""
     shares, chance = weights / weights.sum(), 1.0
-    own = 0.0 if with_itself else shares @ shares
+    own = 0.0 if with_itself else float(shares @ shares)
     for column in columns:
         by_value = np.bincount(np.unique(column, return_inverse=True)[1], shares)
-        chance *= (by_value @ by_value - own) / (1 - own + 1e-12)
+        chance *= float(by_value @ by_value - own) / (1 - own + 1e-12)
         if chance < max(negligible, 1e-14):
             return 0.0
     return chance

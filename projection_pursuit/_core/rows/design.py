@@ -84,7 +84,7 @@ def _evidence(given: Array, merged: Array, effective: float, sample: Array) -> f
     Answers on a few scales do repeat. Measurements do not, so their repeats and large
     weights are copies, which would otherwise pass for certainty and stop all shrinkage.
     """
-    if repeats := np.count_nonzero(given) > len(merged):
+    if repeats := bool(np.count_nonzero(given) > len(merged)):
         claimed = effective_size(given)
     else:  # This may be a table of counts, whose lightest row was seen at least once.
         claimed = merged.sum() / max(merged.min(), 1e-12)
