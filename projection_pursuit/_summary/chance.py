@@ -23,7 +23,10 @@ def beyond_chance(fitted: Fitted) -> Array:
     # A curve has variance 1, so its loading is measured about as well as the intercept.
     errors = np.hypot.reduce(fitted.posterior.intercept, axis=1)
     statistics = np.sum(_scores(model.loadings, errors) ** 2, axis=1)
-    real = chdtrc(np.maximum(fitted.term_dof, 1), statistics) < level
+    # Keeping the best of the columns gains from noise too, though they left no parameter.
+    kept = np.count_nonzero(model.directions, axis=1).clip(1, n_columns)
+    selection = np.minimum(2 * kept * np.log(n_columns / kept), n_columns - kept)
+    real = chdtrc(np.maximum(fitted.term_dof, 1) + selection, statistics) < level
     scores = _scores(centred(encoding, model.directions), centred_std(fitted))[real]
     clear = (chdtrc(1, scores**2) < level).any(axis=0)
     if real.sum() > 1:
