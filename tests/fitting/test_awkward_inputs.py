@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -216,7 +217,7 @@ def test_a_refit_is_wholly_new(base):
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, n_jobs):
+def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, request, n_jobs):
     blocks_seen, fill = [], system.fill_direction_jacobian
 
     def interrupting(*args):
@@ -227,6 +228,9 @@ def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, n_jobs):
 
     monkeypatch.setattr(system, "fill_direction_jacobian", interrupting)
     blas_before = threadpool_info()
+    # A process that was started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(KeyboardInterrupt):
         fit(large.X, large.y, n_jobs=n_jobs, opt_level="low", r=8)
     assert len(blocks_seen) <= 300 + 40

@@ -92,7 +92,10 @@ def prices_of_blend(state: State, held: Block, n_axes: int) -> tuple[float, floa
     n_axes -= (
         state.objective.loss.of_classes and n_axes == len(state.terms.intercept) > 1
     )
-    each = _reading_price(state, held)
+    each, rows = _reading_price(state, held), state.objective.rows
+    if len(rows.pools) >= rows.n_rows - 1:
+        # Where columns outnumber rows, the floor's own ridge is a guess, so terms stay.
+        return n_axes * each, -held.weights.sum()
     return n_axes * each, state.n_terms * each + 2 * PART_PRICE
 
 
