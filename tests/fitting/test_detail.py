@@ -138,3 +138,9 @@ def test_a_rising_curve_is_the_isotonic_regression():
 def test_a_bad_detail_is_named(value):
     with pytest.raises(ValueError, match=r"^detail must be"):
         fit(X, y, detail=value)
+
+
+def test_a_detail_does_not_displace_exact_terms_among_thousands_of_columns():
+    wide = np.random.default_rng(100).normal(size=(400, 5000))
+    target = wide[:, :20] @ (0.8 ** np.arange(20))
+    assert fit(wide[:200], target[:200]).score(wide[200:], target[200:]) > 0.99

@@ -60,7 +60,10 @@ def add_detail(
     def explained(eta: Array) -> float:
         return 1 - held_deviance(eta, held, loss) / null if null > 0 else 0.0
 
-    if settings.may_have_detail:
+    # With more columns than rows, a trial can miss terms that all the rows find, and a
+    # detail would then seem to beat them.
+    wide = len(encoded[0].X) >= state.objective.rows.n_rows
+    if settings.detail or (settings.may_have_detail and not wide):
         sample, encoding = join(encoded[:SMALL_BLOCKS]), fitted.encoding
         constant = held.X[:, :1].repeat(len(sample.weights), axis=1)
         at = loss.derivatives(constant, sample.Y, sample.weights)
