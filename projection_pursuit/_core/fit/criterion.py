@@ -30,8 +30,9 @@ COLUMN_PRICE, SPARSITY_COST = 0.5, 0.005
 #: this share of the deviance for each term, or detail, that it gives a person to read.
 PART_PRICE, READING_PRICE = 2.0, 0.003
 #: Where a detail can take over, a further term must remove this share of the score, or
-#: of what the earlier terms removed, if that is less.
-LEAST_GAIN_BESIDE_DETAIL = 0.08
+#: of what the earlier terms removed, if that is less. The share of so many rows is
+#: enough, for on many rows a detail cannot match a well-aimed term.
+LEAST_GAIN_BESIDE_DETAIL, ROWS_BESIDE_DETAIL = 0.08, 400
 
 
 def attempt(
@@ -139,7 +140,8 @@ def _worth(state: State, constant: State) -> float:
     worth = min(LEAST_GAIN + LEAST_ROWS / n_rows, 0.01)
     if state.objective.settings.may_have_detail and not state.objective.settings.r:
         explained = constant.score() / state.score() - 1
-        worth = max(worth, LEAST_GAIN_BESIDE_DETAIL * min(explained, 1))
+        share = min(LEAST_GAIN_BESIDE_DETAIL, ROWS_BESIDE_DETAIL / n_rows)
+        worth = max(worth, share * min(explained, 1))
     # The score is itself unsure, the more so the nearer the fit is to interpolation.
     return worth + min(dof / n, 1) ** 2 * sqrt(2 / max(n - dof, 1))
 
