@@ -27,7 +27,7 @@ from tqdm.auto import tqdm
 from ._core.fit import driver
 from ._core.fit.resampling import refitter
 from ._core.losses import Loss
-from ._core.rows.blocks import BLOCK_ROWS, by_column
+from ._core.rows.blocks import in_blocks
 from ._core.rows.source import Source
 from ._core.solver.settings import MAX_TERMS, Settings
 from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
@@ -293,10 +293,7 @@ class BaseProjectionPursuit(
     def _by_block(self, X: Any, measure: Callable[[Array], Array]) -> Array:
         """Join `measure` of each encoded block (columns, rows), with the rows first."""
         table, encoding = self._numbers(X), self._fitted.encoding
-        parts = [
-            measure(encoding.encode(by_column(table[i : i + BLOCK_ROWS]))).T
-            for i in range(0, len(table), BLOCK_ROWS)
-        ]
+        parts = [measure(encoding.encode(raw)).T for raw in in_blocks(table)]
         return np.concatenate(parts)
 
     def _by_output(self, X: Any, measure: Callable[[Array], Array]) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.rows.blocks import LARGE_BLOCK_ROWS, by_column
+from .._core.rows.blocks import LARGE_BLOCK_ROWS, in_blocks
 from .._model.encoding import LEVEL, NUMBER, SCORE, Encoding
 from .._model.fitted import name_encoded
 from .._model.times import Times
@@ -41,8 +41,7 @@ class Projection:
 
     def transform(self, X: Array) -> Array:
         """Project rows (rows, input columns) to (rows, components)."""
-        blocks = np.split(X, range(LARGE_BLOCK_ROWS, len(X), LARGE_BLOCK_ROWS))
-        encoded = (self.encoding.encode(by_column(block)) for block in blocks)
+        encoded = map(self.encoding.encode, in_blocks(X, LARGE_BLOCK_ROWS))
         return np.vstack([block.T @ self.directions.T for block in encoded])
 
     def inverse_transform(self, projections: Array) -> Array:
@@ -70,11 +69,9 @@ class Projection:
         rest = 1 - values[:, own].sum(axis=1)
         # Slot -1 is the level that has no column. Rare categories split their level.
         slots = encoding.slots_of(k)
-        _, level, sizes = np.unique(slots, return_inverse=True, return_counts=True)
-        chosen = (np.column_stack([values, rest])[:, slots] / sizes[level]).argmax(
-            axis=1
-        )
-        rare, ranks = sizes[level] > 1, self.ranks.get(k)
+        sizes = encoding.level_sizes(k)
+        chosen = (np.column_stack([values, rest])[:, slots] / sizes).argmax(axis=1)
+        rare, ranks = sizes > 1, self.ranks.get(k)
         if ranks is not None and rare.any():  # Ranks tell rare categories apart.
             estimates = values[:, (encoding.source == k) & (encoding.kind == SCORE)]
             misses = np.abs(estimates[rare[chosen], :1] - ranks[rare])

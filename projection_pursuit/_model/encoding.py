@@ -1,6 +1,6 @@
 """The fitted map from a table of numbers to encoded columns, as plain data."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -100,6 +100,11 @@ class Encoding:
         """Return the slot of each category of input column k."""
         return self.slots[self.offsets[k] : self.offsets[k + 1]]
 
+    def level_sizes(self, k: int) -> Array:
+        """Count, for each category of input column k, those that share its slot."""
+        slots = self.slots_of(k) + 1
+        return np.bincount(slots)[slots]
+
     def score_runs(self) -> dict[int, slice]:
         """Return the part of `scores` that belongs to each SCORE column."""
         columns = np.flatnonzero(self.kind == SCORE)
@@ -121,13 +126,6 @@ class Encoding:
         """Say whether SCORE column e holds the ranks of an ordered category."""
         own = np.sort(self.scores[self.score_runs()[e]])
         return np.array_equal(own, np.arange(len(own)))
-
-    def take(self, columns: Array) -> "Encoding":
-        """Return the encoding of only these `columns`, which must be of numbers."""
-        own = (
-            f.name for f in fields(self) if f.name not in ("offsets", "slots", "scores")
-        )
-        return replace(self, **{name: getattr(self, name)[columns] for name in own})
 
     def between_levels(self, changes: Array) -> Array:
         """Strip `changes` of weights (terms, columns, k) of what all levels have in common.

@@ -1,11 +1,11 @@
 """A fitted estimator as the few tables that C and ONNX compute with."""
 
-from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
 from .._classifier import ProjectionPursuitClassifier
+from .._core.terms.smoothers import subdivision
 from .._explore.projection import Projection
 from .._model.detail import Detail
 from .._model.encoding import CYCLE, NUMBER, Categories, Encoding
@@ -136,13 +136,7 @@ def _stable(pieces: Array, dtype: np.dtype) -> Array:
     n_segments, order = pieces.shape
     if dtype == np.float64 or n_segments > 1 or not pieces[:, 4:].any():
         return pieces
-    # Entry [s, a, b] is the coefficient of t^b in ((s + t) / order)^a.
-    powers = range(order)
-    shifts = [
-        [[comb(a, b) * s ** max(a - b, 0) / order**a for b in powers] for a in powers]
-        for s in powers
-    ]
-    return pieces[0] @ np.array(shifts)
+    return pieces[0] @ subdivision(order, order)
 
 
 def _curves(

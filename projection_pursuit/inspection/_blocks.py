@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._core.rows.blocks import BLOCK_ROWS, by_column
+from .._core.rows.blocks import BLOCK_ROWS, in_blocks
 from .._model.fitted import Fitted
 from .._utils.arrays import Array
 from .._utils.jit import kernel
@@ -15,9 +15,8 @@ def by_input_column(
 ) -> Array:
     """Sum a `measure` (outputs, encoded, rows) of raw blocks to (rows, inputs, outputs)."""
     out = np.zeros((len(fitted.model.intercept), *table.shape[::-1]))
-    for first in range(0, len(table), BLOCK_ROWS):
-        parts = measure(by_column(table[first : first + BLOCK_ROWS]))
-        _add(parts, fitted.encoding.source, first, out)
+    for i, raw in enumerate(in_blocks(table)):
+        _add(measure(raw), fitted.encoding.source, i * BLOCK_ROWS, out)
     return out.T
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.rows.blocks import BLOCK_ROWS, by_column
+from .._core.rows.blocks import in_blocks
 from .._utils.arrays import Array
 from .._wrappers import unwrap
 
@@ -50,8 +50,4 @@ def novelty(estimator: Any, X: ArrayLike) -> Array:
             "format 1 lacks. Refit the model."
         )
     table = ours._numbers(inner.prepare(X))
-    parts = [
-        known.of(encoding, by_column(table[first : first + BLOCK_ROWS]))
-        for first in range(0, len(table), BLOCK_ROWS)
-    ]
-    return np.concatenate(parts)
+    return np.concatenate([known.of(encoding, raw) for raw in in_blocks(table)])

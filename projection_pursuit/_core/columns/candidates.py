@@ -29,11 +29,10 @@ def candidate_encodings(plain: Encoding, table: Table) -> Iterator[Candidate]:
     ordered, graded = sorted_sample(plain, table.blocks[0])
     fences = np.array([[-np.inf], [np.inf]]).repeat(len(table.categories), axis=1)
     spread, bulk = _bulk(ordered)
-    graded &= ~table.monotone[
-        plain.source
-    ]  # A gap in an outlier's place would break the order.
+    # A gap in an outlier's place would break the order of a monotone column.
+    fenceable = graded & ~table.monotone[plain.source]
     wild = np.array([bulk[0] - plain.low, plain.high - bulk[1]]) > spread
-    for side, e in np.argwhere(wild & graded):
+    for side, e in np.argwhere(wild & fenceable):
         sign = 2 * side - 1
         extreme = (plain.low, plain.high)[side][e]
         fences[side, plain.source[e]] = sign * _moat(sign * ordered[e], sign * extreme)
@@ -50,12 +49,12 @@ def candidate_encodings(plain: Encoding, table: Table) -> Iterator[Candidate]:
             fenced, isolated = plain_encoding(table, fences), np.isfinite(fences).any()
     beyond = np.maximum(bulk[0] - plain.low, plain.high - bulk[1])
     far = np.isfinite(fences).any(axis=0)[plain.source] & (beyond > 2 * WILD * spread)
-    yield Candidate(plain, keeps_isolated=bool((far & graded).any()))
+    yield Candidate(plain, keeps_isolated=bool((far & fenceable).any()))
     if isolated:
         plain = fenced
         yield Candidate(plain)
-    ordered, graded = sorted_sample(plain, table.blocks[0])
-    spread, bulk = _bulk(ordered)
+        ordered, graded = sorted_sample(plain, table.blocks[0])
+        spread, bulk = _bulk(ordered)
 
     if (warped := symmetrised(plain, ordered, graded)).width.any():
         yield Candidate(standardised(warped, table.blocks, table.mapper))

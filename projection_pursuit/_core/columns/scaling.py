@@ -14,14 +14,6 @@ from ..rows.moments import Moments, column_moments
 REACH = 3.0
 
 
-def bare_moments(
-    encoding: Encoding, blocks: Sequence[Block], mapper: Mapper = map
-) -> Moments:
-    """Return the moments of the encoded values before they are standardised."""
-    bare = replace(encoding, mean=0 * encoding.mean, scale=np.ones(len(encoding.mean)))
-    return column_moments(blocks, lambda block: bare.encode(block.X, np.nan), mapper)
-
-
 def scales(moments: Moments) -> Array:
     """Return the deviations over all rows, with the gaps at the mean."""
     known = np.maximum(1 - moments.gaps / moments.weight, 1e-16)
@@ -32,7 +24,8 @@ def standardised(
     encoding: Encoding, blocks: Sequence[Block], mapper: Mapper = map
 ) -> Encoding:
     """Return the encoding with the mean and scale of these raw blocks."""
-    moments = bare_moments(encoding, blocks, mapper)
+    bare = replace(encoding, mean=0 * encoding.mean, scale=np.ones(len(encoding.mean)))
+    moments = column_moments(blocks, lambda block: bare.encode(block.X, np.nan), mapper)
     return replace(encoding, mean=moments.mean, scale=scales(moments))
 
 

@@ -26,6 +26,8 @@ def blend(path: Path, trials: Trials) -> tuple[Path, Trials]:
     of_floor, of_terms = stack(members, trials.held, state.objective.loss, prices)
     if of_terms and (trusted := _resemblance(state, trials, members)) < 1:
         of_floor, of_terms = of_floor + (1 - trusted) * of_terms, trusted * of_terms
+    if of_terms == 1 and not of_floor:
+        return path, trials
     if of_floor and state.objective.rows.n_rows > len(trials.rows.weights):
         floor = fit_linear(state.objective.rows, floor.loss, floor)
     constant = trials.rows.X[:, 0]
@@ -45,8 +47,6 @@ def blend(path: Path, trials: Trials) -> tuple[Path, Trials]:
     if of_floor:
         mixed = _with_floor(mixed, floor, of_floor)
     main = of_floor * trials.linear + of_terms * trials.main
-    if of_terms == 1 and not of_floor:
-        return path, trials
     return [*(path if of_terms else ()), mixed.measured()], trials._replace(main=main)
 
 

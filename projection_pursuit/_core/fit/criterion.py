@@ -36,11 +36,11 @@ LEAST_GAIN_BESIDE_DETAIL, ROWS_BESIDE_DETAIL = 0.08, 400
 
 
 def attempt(
-    proposal: State, goal: float, *, layout: Layout | None = None, price: float = 0.0
+    proposal: State, goal: float, *, layout: Layout | None = None
 ) -> State | None:
-    """Backfit a proposal, and return it if its score, with any price, meets the goal."""
+    """Backfit a proposal, and return it if its score meets the goal."""
     fitted = backfit(proposal, layout=layout, goal=goal)
-    return fitted if fitted.score(price) < goal else None
+    return fitted if fitted.score() < goal else None
 
 
 def goal_for_term(state: State, larger: State, constant: State) -> float:

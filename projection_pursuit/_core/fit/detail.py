@@ -142,15 +142,15 @@ def _tried(booster: Booster, ranked: Block, trials: Trials, starts: Array) -> Ki
         runs.append(booster.sweeps(training, eta))
         tails.append(eta[:, len(training.weights) :])
     rival = held_deviance(trials.of_held(trials.main), held, booster.loss)
-    kinds, least = list[Kind](), np.inf
+    least = np.inf
     for count, curves in enumerate(zip(*runs, strict=True), 1):
         eta = np.hstack(tails) - held.X
         deviance = held_deviance(eta, held, booster.loss)
-        if kinds and not deviance < (1 - LEAST_GAIN) * least:
+        if count > 1 and not deviance < (1 - LEAST_GAIN) * least:
             break
-        kinds.append(Kind(eta, count, curves[0].copy()))
+        best = Kind(eta, count, curves[0].copy())
         # The first sweeps are gentle, and gain less than later ones.
         if count > HORIZON and deviance - HORIZON * (least - deviance) > 2 * rival:
             break
         least = deviance
-    return kinds[-1]
+    return best

@@ -10,6 +10,7 @@ from ..._model.fitted import Fitted
 from ..._utils.arrays import Array
 from ..columns.plain import Table
 from ..losses import Loss
+from ..prepare.table import scaled_targets
 from ..rows.blocks import Rows, join, split
 from ..rows.source import Source
 from ..solver.backfit import sweep
@@ -32,9 +33,7 @@ def refitter(
     order = np.random.default_rng(0).permutation(np.flatnonzero(weights))
     Y = source.y.reshape(n_rows, -1)
     blocks = split(source.X, Y, order, weights[order] / weights[order].mean())
-    units = loss.units(blocks, settings.output_weights)
-    loss = loss.weighed(blocks, settings.output_weights)
-    blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
+    blocks, units, loss = scaled_targets(blocks, loss, settings)
     model, table = (
         units.to_working(fitted.model),
         Table(blocks, source.categories, constraints=source.constraints),

@@ -80,6 +80,6 @@ def _level_sums(
         np.bincount(cells, row[known], N_FOLDS * len(slots))
         for row in (curvature, *residual)
     ]
-    pooled = np.bincount(slots + 1)[slots + 1] > 1
+    pooled = encoding.level_sizes(k) > 1
     by_level = np.reshape(sums, (len(sums), N_FOLDS, -1)) * pooled
     return by_level, np.sum(residual**2 / np.maximum(curvature, 1e-300))

@@ -28,7 +28,7 @@ def level_scores(plain: Encoding, table: Table, loss: Loss) -> dict[int, Array]:
     pooled = [
         k
         for k, levels in enumerate(table.categories)
-        if levels and len(np.unique(plain.slots_of(k))) < len(levels)
+        if levels and plain.level_sizes(k).max() > 1
     ]
     if not pooled:
         return {}
@@ -43,7 +43,7 @@ def level_scores(plain: Encoding, table: Table, loss: Loss) -> dict[int, Array]:
     curvature = np.hstack([at.curvature.mean(axis=0) for at in expansions])
     folds = np.concatenate([block.folds for block in table.blocks]).astype(np.intp)
     weight = sum(block.weights.sum() for block in table.blocks)
-    codes = {k: _codes(plain.slots_of(k), table, k) for k in pooled}
+    codes = {k: _codes(plain.level_sizes(k) > 1, table, k) for k in pooled}
     n_targets = None if loss.of_classes else weight * len(residual)
 
     # A score can be learnt only if some level has rows in more than one fold.
@@ -80,10 +80,10 @@ def level_scores(plain: Encoding, table: Table, loss: Loss) -> dict[int, Array]:
     return scores
 
 
-def _codes(slots: Array, table: Table, k: int) -> Array:
-    """Return each row's level if that is pooled, and else the number of levels."""
-    shared = np.bincount(slots + 1)[slots + 1] > 1
-    numbers = np.append(np.where(shared, np.arange(len(slots)), len(slots)), len(slots))
+def _codes(pooled: Array, table: Table, k: int) -> Array:
+    """Return each row's level if that is `pooled`, and else the number of levels."""
+    count = len(pooled)
+    numbers = np.append(np.where(pooled, np.arange(count), count), count)
     cells = np.nan_to_num(np.concatenate([b.X[k] for b in table.blocks]), nan=-1)
     return numbers.astype(np.int32)[cells.astype(np.intp)]
 

@@ -9,6 +9,7 @@ from ..columns.plain import MAX_LEVELS, Table, plain_encoding
 from ..columns.working import check_room
 from ..losses import Loss
 from ..losses.units import TargetUnits
+from ..rows.blocks import Block
 from ..rows.design import N_FOLDS, arrange
 from ..rows.source import Source
 from ..solver.settings import Settings
@@ -33,11 +34,9 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     blocks, n_distinct, clusters, class_weights = arrange(
         source, of_classes=loss.of_classes, hold_out=hold_out
     )
-    units = loss.units(blocks, settings.output_weights)
+    blocks, units, loss = scaled_targets(blocks, loss, settings)
     if class_weights is not None:
         units = units._replace(shift=loss.logit_shift(class_weights))
-    loss = loss.weighed(blocks, settings.output_weights)
-    blocks = [block._replace(Y=units.apply(block.Y)) for block in blocks]
     ranks = {k: np.tile(own, (N_FOLDS + 1, 1, 1)) for k, own in source.ranks.items()}
     table = Table(
         blocks,
@@ -55,3 +54,12 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
         table = table._replace(scores={**ranks, **scores})
         plain = plain_encoding(table)
     return Prepared(table, plain, units, loss, n_distinct)
+
+
+def scaled_targets(
+    blocks: list[Block], loss: Loss, settings: Settings
+) -> tuple[list[Block], TargetUnits, Loss]:
+    """Return the blocks with targets in working units, those units, and their loss."""
+    units = loss.units(blocks, settings.output_weights)
+    scaled = [block._replace(Y=units.apply(block.Y)) for block in blocks]
+    return scaled, units, loss.weighed(blocks, settings.output_weights)

@@ -3,7 +3,7 @@
 Those sums use `np.dot`, because `@` keeps other threads waiting when its result is small.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -41,6 +41,11 @@ class Block(NamedTuple):
 def by_column(table: Array, dtype: Any = np.float64) -> Array:
     """Copy (rows, columns) into the layout of a block: (columns, rows)."""
     return table.T.astype(dtype, order="C")
+
+
+def in_blocks(table: Array, size: int = BLOCK_ROWS) -> Iterator[Array]:
+    """Copy (rows, columns) into blocks (columns, rows) of few enough rows to encode."""
+    return (by_column(table[i : i + size]) for i in range(0, len(table), size))
 
 
 def split(

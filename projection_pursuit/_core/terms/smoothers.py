@@ -166,16 +166,22 @@ def straight(degree: int) -> Smoother:
     return Smoother(np.eye(degree + 1)[None, 1:2])
 
 
-@cache
-def step_basis(degree: int) -> tuple[Array, Array]:
-    """Return, in the finest pieces, the coarsest spline and a step in each segment."""
-    parts, powers = MOST_SEGMENTS // LEAST_SEGMENTS, range(degree + 1)
+def subdivision(order: int, parts: int) -> Array:
+    """Return the maps (parts, order, order) from a piece to each of its equal parts."""
+    powers = range(order)
     # Entry [s, a, b] is the coefficient of t^b in ((s + t) / parts)^a.
     shifts = [
         [[comb(a, b) * s ** max(a - b, 0) / parts**a for b in powers] for a in powers]
         for s in range(parts)
     ]
-    smooth = np.einsum("qca,sab->qcsb", spline(degree).pieces, np.array(shifts))
+    return np.array(shifts)
+
+
+@cache
+def step_basis(degree: int) -> tuple[Array, Array]:
+    """Return, in the finest pieces, the coarsest spline and a step in each segment."""
+    shifts = subdivision(degree + 1, MOST_SEGMENTS // LEAST_SEGMENTS)
+    smooth = np.einsum("qca,sab->qcsb", spline(degree).pieces, shifts)
     steps = _local_pieces(b_splines(degree), MOST_SEGMENTS)[::-1].cumsum(axis=0)[::-1]
     return smooth.reshape(len(smooth), MOST_SEGMENTS, -1), steps[degree // 2 + 1 :][
         :MOST_SEGMENTS

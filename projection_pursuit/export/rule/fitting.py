@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
+from ..._core.rows.blocks import in_blocks
 from ..._model.encoding import Categories
 from ..._utils.arrays import Array
 from ..._utils.threads import threads
@@ -16,7 +17,7 @@ from ..._utils.validation import check_number
 from .._folding import folded
 from .rule import Rule
 from .search import Cut, best_cut, candidates, decide
-from .terms import Weights, choose_terms, encode, in_blocks, total
+from .terms import Weights, choose_terms, encode, total
 
 #: Weights are fitted to at most this many rows. Cuts and agreement use them all.
 MAX_ROWS = 10_000
@@ -75,7 +76,7 @@ def to_rule(
     most = classifier.n_features_in_ if max_features is None else max_features
     check_number(most, "max_features", Integral, min_val=1)
     table, categories = classifier._numbers(X), classifier._fitted.categories
-    blocks = in_blocks(table)
+    blocks = list(in_blocks(table))
     labels, projections = _follow(classifier, blocks)
     if labels.min() == labels.max():
         raise ValueError(

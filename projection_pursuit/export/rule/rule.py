@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
+from ..._core.rows.blocks import in_blocks
 from ..._model.encoding import GAP, LEVEL, Categories
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
@@ -15,7 +16,7 @@ from ..c.header import header
 from ..c.sums import add_up, read
 from ..c.text import function, number
 from .search import decide
-from .terms import Weights, as_sums, in_blocks, total
+from .terms import Weights, as_sums, total
 
 
 @dataclass(frozen=True, repr=False, eq=False)

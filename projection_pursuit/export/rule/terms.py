@@ -1,13 +1,12 @@
 """The terms that a rule can sum, which are the columns of an `Encoding` in raw units."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._core.columns.plain import FEW, MAX_LEVELS
-from ..._core.rows.blocks import BLOCK_ROWS, by_column
 from ..._model.encoding import GAP, LEVEL, NUMBER, Categories, Encoding
 from ..._utils.arrays import Array
 from .._inputs import Inputs, Reader, Sums
@@ -71,14 +70,8 @@ def encoding_of(terms: Collection[Term], categories: Categories) -> Encoding:
     )
 
 
-def in_blocks(table: Array) -> list[Array]:
-    """Copy (rows, columns) into blocks (columns, rows) of few enough rows to encode."""
-    starts = range(0, len(table), BLOCK_ROWS)
-    return [by_column(table[start : start + BLOCK_ROWS]) for start in starts]
-
-
 def encode(
-    terms: Collection[Term], categories: Categories, blocks: list[Array]
+    terms: Collection[Term], categories: Categories, blocks: Iterable[Array]
 ) -> Iterator[Array]:
     """Yield the terms (terms, rows) of each block of raw cells."""
     encoding = encoding_of(terms, categories)
@@ -89,7 +82,7 @@ def encode(
         yield np.where(np.isnan(encoded), fills, encoded)
 
 
-def total(weights: Weights, categories: Categories, blocks: list[Array]) -> Array:
+def total(weights: Weights, categories: Categories, blocks: Iterable[Array]) -> Array:
     """Return each row's weighted sum, added up in the order in which it is printed."""
     column = np.array([*weights.values()])[:, None]
     parts = [sum(column * block) for block in encode(weights, categories, blocks)]
