@@ -94,9 +94,8 @@ def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphere
         whole[numbers] = filled(whole[numbers])
         whole -= whole.mean(axis=1, keepdims=True)
         own = find_sphering(whole, len(plain.axes))
-        if (
-            len(own.axes) >= n_components
-        ):  # Copies that differ only in gaps are now one.
+        if len(own.axes) >= n_components:
+            # Copies that differ only in gaps are now one.
             columns, unfilled, Z = whole, Z, own.matrix @ whole
             sphering = replace(own, readers=Z @ unfilled.T / len(kept) @ plain.matrix)
     sample = Sample(

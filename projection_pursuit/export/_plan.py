@@ -80,9 +80,8 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
 
     fitted = model._fitted
     stage, encoding, detail = fitted.model, fitted.encoding, fitted.model.detail
-    weights = stage.directions.T * stage.loadings.any(
-        axis=1
-    )  # Flat terms read nothing.
+    # Flat terms read nothing.
+    weights = stage.directions.T * stage.loadings.any(axis=1)
     used = np.count_nonzero(weights, axis=1) > 0
     if detail:
         used[detail.columns] = True

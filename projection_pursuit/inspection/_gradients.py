@@ -90,16 +90,14 @@ def _through_steps(inner: Unwrapped, X: Any, table: Array, found: Array) -> Arra
             return ours._numbers(inner.prepare(_with_column(frame, k, cells)))
 
         if isinstance(frame, nw.DataFrame) and not frame[:, k].dtype.is_numeric():
-            if (
-                frame.columns[k] in passed
-            ):  # A time, which the steps may hand on as it is.
+            if frame.columns[k] in passed:
+                # A time, which the steps may hand on as it is.
                 total[:, k] = found[:, passed[frame.columns[k]]]
             continue
         try:
             own = _slopes(prepared, np.asarray(frame[:, k], dtype=float))
-        except (
-            ValueError
-        ):  # The cells are text, or an encoder takes them as categories.
+        except ValueError:
+            # The cells are text, or an encoder takes them as categories.
             continue
         total[:, k] = np.einsum("ic,ico->io", np.nan_to_num(own), found)
     return total

@@ -146,9 +146,8 @@ def _leading_columns(weights: Array, count: int | None) -> Array:
     picked = picked[np.argsort(~sizes[:, picked].any(axis=0), kind="stable")][:count]
     sizes = sizes[:, picked]
     largest = sizes.max(axis=0)
-    owners = (sizes >= 0.7 * largest).argmax(
-        axis=0
-    )  # A near tie goes to the first term.
+    # A near tie goes to the first term.
+    owners = (sizes >= 0.7 * largest).argmax(axis=0)
     return picked[np.lexsort((-largest, owners, largest == 0))]
 
 

@@ -22,9 +22,8 @@ def floor(y, loss):
 def test_the_ridge_is_that_of_greatest_evidence():
     y = SIGNAL + 2 * RNG.normal(size=200)
     ours, peer = floor(y, SquaredError()), BayesianRidge().fit(X, y)
-    assert ours.ridge == pytest.approx(
-        peer.lambda_ / peer.alpha_, rel=0.2
-    )  # It is on a grid.
+    # It is on a grid.
+    assert ours.ridge == pytest.approx(peer.lambda_ / peer.alpha_, rel=0.2)
     assert_allclose(ours.weights[0], peer.coef_, atol=0.02)
 
 

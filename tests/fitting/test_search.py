@@ -68,9 +68,8 @@ def test_a_column_that_a_term_does_not_need_has_weight_zero(r):
     )
     used = fit(X, y, r=r).directions_ != 0
     assert used[0, 2:4].all() and used[1, :2].all()
-    assert (
-        used.sum() <= 6
-    )  # A column of noise passes for one that is needed now and then.
+    # A column of noise passes for one that is needed now and then.
+    assert used.sum() <= 6
     assert not used[:, 12:].any()
 
 

@@ -65,9 +65,8 @@ def working_columns(
         if table.scores
         else np.tile(encoding.scores, (N_FOLDS + 1, 1))
     )
-    columns = Columns(
-        encoding, cast(Subspace, None), scores
-    )  # Encoding needs no subspace.
+    # Encoding needs no subspace.
+    columns = Columns(encoding, cast(Subspace, None), scores)
     encoded = map(columns.encode, sample)
     # Combinations of columns would mix those that a constraint sets apart.
     n_rows = len(encoding.source) + 1 if table.constraints else table.n_rows

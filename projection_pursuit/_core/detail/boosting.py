@@ -106,9 +106,8 @@ def _sweep(
                 cells[first + np.uint64(1)] += h
                 cells[first + np.uint64(2)] += r * t
                 cells[first + np.uint64(3)] += h * t
-            for b in range(
-                n_points
-            ):  # A row counts for its two points, by its nearness.
+            # A row counts for its two points, by its nearness.
+            for b in range(n_points):
                 for c in range(2):
                     sums[c, b] = cells[4 * b + c] - cells[4 * b + 2 + c]
                     sums[c, b] += cells[4 * b - 2 + c] if b else 0.0

@@ -89,9 +89,8 @@ def flat_detail(
 def _rank_table(ordered: Array) -> tuple[Array, Array]:
     """Return knots among sorted cells, and their mid-ranks, scaled to run from 0 to 1."""
     knots = ordered[np.append(True, np.diff(ordered) > 0)]
-    if (
-        len(knots) > N_KNOTS
-    ):  # Quantiles lie between the cells, which so are not stored.
+    if len(knots) > N_KNOTS:
+        # Quantiles lie between the cells, which so are not stored.
         places = np.linspace(0.25, len(ordered) - 1.25, N_KNOTS)
         knots = np.interp(places, np.arange(len(ordered)), ordered)
     else:

@@ -99,9 +99,8 @@ def _without_bounds_on_lines(model: Model, sample: Block) -> Model:
     return replace(
         model,
         bounds=np.where(lines[:, None], np.outer(corners, [-1, 1]), model.bounds),
-        reach=np.where(
-            lines, 1e3 * corners, model.reach
-        ),  # The encoding clips long before.
+        # The encoding clips long before.
+        reach=np.where(lines, 1e3 * corners, model.reach),
     )
 
 

@@ -54,9 +54,8 @@ def refitter(
             for block, n in zip(rows.blocks, counts, strict=True)
             if n.any()
         ]
-        if not (
-            parts and state.n_terms
-        ):  # Without parts, the rows drawn have weight 0.
+        if not (parts and state.n_terms):
+            # Without parts, the rows drawn have weight 0.
             return found
         run = ceil(thinning)  # So many thinned blocks make about one full one.
         resample = [join(parts[i : i + run]) for i in range(0, len(parts), run)]

@@ -60,9 +60,8 @@ def grow(path: Path, limit: float = inf) -> Path:
 def refine_knots(state: State) -> State:
     """Give the curves more knots for as long as one of them needs them."""
     objective = state.objective
-    if (
-        objective.settings.literal
-    ):  # Knots must pay for their degrees of freedom, even so.
+    if objective.settings.literal:
+        # Knots must pay for their degrees of freedom, even so.
         settings = replace(objective.settings, r=None)
         state = state._replace(objective=objective._replace(settings=settings))
     while state.score() < state.refine_below:

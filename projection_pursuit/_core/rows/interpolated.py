@@ -30,9 +30,8 @@ def interpolated_rows(X: Array, labels: Array) -> Array:
             or np.linalg.matrix_rank(points[own] - points[own[0]], rtol=1e-4) < 3
         ):
             continue
-        for _ in range(
-            2
-        ):  # Rows far along a line are neighbours once the rest have gone.
+        # Rows far along a line are neighbours once the rest have gone.
+        for _ in range(2):
             near = KDTree(points[own]).query(
                 points[own], min(2 * N_NEIGHBOURS, len(own))
             )[1]

@@ -28,9 +28,8 @@ def binned_residuals(
         pairs.real[1:] = at.residual[1::2]
         sums = np.zeros((count, len(pairs), n_bins), dtype=complex)
         for first in range(0, count, 64):
-            few = slice(
-                first, first + 64
-            )  # So that their projections stay in the cache.
+            # So that their projections stay in the cache.
+            few = slice(first, first + 64)
             _sum_by_bin(positions(block.X, few), pairs, sums[few])
         return (sums,)
 

@@ -20,9 +20,8 @@ def new_term(state: State, *, again: bool) -> State | None:
     """Scout from several starts, and follow the best. A second search is more thorough."""
     whole, settings = state.objective, state.objective.settings
     thorough = again or not state.n_terms
-    steps_first = (
-        settings.r is None and not again
-    )  # Only then can a better term follow.
+    # Only then can a better term follow.
+    steps_first = settings.r is None and not again
     if whole.coreset:
         state = state.on(whole._replace(rows=whole.coreset, coreset=None))
     # On many rows, a small share of the loss is well beyond chance.

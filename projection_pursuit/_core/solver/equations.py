@@ -85,12 +85,13 @@ class Expansion:
             pulls -= (loadings @ coupling)[:, None] * coupling
         overlaps = loadings @ pulls
         scales = np.sqrt(np.maximum(np.einsum("jji->ji", overlaps), 1e-100), order="C")
+        # Runs of linear parameters.
         before = np.arange(n_terms)[:, None] + [
             1,
             1,
             2,
             2,
-        ]  # Runs of linear parameters.
+        ]
         ends = unknowns.ends - n_outputs * before
         jacobian, counts = self._jacobian(active, scales, ends), ends[:, 3] - ends[:, 0]
         features = np.vstack([np.ones(n_rows), self.values[active]])

@@ -39,9 +39,8 @@ def best_ridge(
     """
     ridges = RIDGES * (curvatures.mean() + 1e-100)
     totals = curvatures.ravel() + ridges[:, None]
-    squares = (gradients**2).reshape(
-        -1, curvatures.size
-    )  # Outputs may share curvatures.
+    # Outputs may share curvatures.
+    squares = (gradients**2).reshape(-1, curvatures.size)
     left = misfit - (1 / totals) @ squares.sum(axis=0)
     if n_targets is not None:
         left = n_targets * np.log(np.maximum(left, 0) + EXACT * misfit + 1e-300)

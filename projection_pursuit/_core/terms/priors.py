@@ -61,9 +61,8 @@ class Prior(NamedTuple):
         if variance is not None:
             spread = np.mean(terms.directions[-1] ** 2 / self.relevance)
             shape = 1 + layout.roughness[-1]
-            if (
-                layout.smoothers[-1].n_segments > LEAST_SEGMENTS
-            ):  # It is meant to be sharp.
+            if layout.smoothers[-1].n_segments > LEAST_SEGMENTS:
+                # It is meant to be sharp.
                 variance = max(variance, np.mean(shape * terms.curves[-1] ** 2) / 100)
             own[: layout.size] = shape / (100 * variance + 1e-20)
             own[layout.size : layout.first_weight] = 1.0
