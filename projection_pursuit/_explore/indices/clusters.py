@@ -116,8 +116,10 @@ def _best_cuts(masses: Array, centres: Array) -> tuple[Array, Array, Array]:
             below += mass
             moment += mass * (centre - mean)
             variance += mass * (centre - mean) ** 2
+            if not SMALLEST < below < 1 - SMALLEST:
+                continue
             between = moment * moment / (below * (1 - below))
-            if SMALLEST < below < 1 - SMALLEST and between > most:
+            if between > most:
                 most, cuts[j, k] = between, b
                 means = moment / below, moment / (below - 1)
         shares[j, k] = most / variance
