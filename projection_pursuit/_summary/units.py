@@ -80,7 +80,7 @@ def summed(
 def unit(encoding: Encoding, e: int, *, timed: bool = False) -> str:
     """Describe the change in the input, seconds if `timed`, that column `e` weighs."""
     low, high = encoding.fence_low[e], encoding.fence_high[e]
-    fenced = np.isfinite(low)
+    fenced = np.isfinite([low, high]).any()
     if encoding.kind[e] == GAP:
         return f"if missing{' or out of range' if fenced else ''}, against average"
     if encoding.kind[e] == LEVEL:
@@ -98,7 +98,12 @@ def unit(encoding: Encoding, e: int, *, timed: bool = False) -> str:
     if encoding.width[e] > 0:
         text = f"per unit of {_warp(encoding, e)[0]}"
     if fenced:
-        text += f", for x from {_place(low, high - low)} to {_place(high, high - low)}"
+        spread = min(high, encoding.high[e]) - max(low, encoding.low[e])
+        ends = ("from", low), ("to" if np.isfinite(low) else "up to", high)
+        said = (
+            f" {word} {_place(end, spread)}" for word, end in ends if np.isfinite(end)
+        )
+        text += ", for x" + "".join(said)
     return text
 
 

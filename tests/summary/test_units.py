@@ -104,3 +104,14 @@ def test_a_formula_gives_the_projection_from_raw_cells(tail, offset):
     code = re.sub(r"(\d) ([a-z(])", r"\1 * \2", code)
     functions = {"log": np.log, "symlog": lambda u: np.sign(u) * np.log1p(abs(u))}
     assert_allclose(eval(code, functions, X), model.transform(X)[:, 0], atol=0.05)
+
+
+@pytest.mark.parametrize(("sentinel", "words"), [(-999, "from"), (999, "up to")])
+def test_a_fence_on_one_side_is_named_alone(sentinel, words):
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(size=500)})
+    y = X["x"] + 3 * (X.index < 10)
+    X.loc[:9, "x"] = sentinel
+    found = weights(fit(X, y, r=1))
+    fence = float(re.fullmatch(rf"per unit, for x {words} (\S+)", found["x"].unit)[1])
+    assert 2 < fence * np.sign(sentinel) < 999
+    assert found["x=(missing)"].unit.startswith("if missing or out of range")
