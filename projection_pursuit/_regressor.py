@@ -153,7 +153,7 @@ default="squared_error"
     def _read_target(self, y: Any, *, reset: bool) -> Array:
         target = check_target(self, y, multi_output=True)
         if self.loss in LOG_LOSSES and target.shape[1:] == (1,):
-            target = column_or_1d(target, warn=True)  # As the tags promise.
+            column_or_1d(target, warn=True)  # The tags promise this warning.
         if target.dtype.kind in "biuf":
             return np.asarray(target, dtype=float)
         try:

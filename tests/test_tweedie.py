@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from problems import fit, simulate
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.exceptions import DataConversionWarning
 from sklearn.linear_model import TweedieRegressor
 from sklearn.metrics import mean_gamma_deviance, mean_poisson_deviance
 
@@ -86,3 +87,15 @@ def test_a_bad_power_is_named(power):
 def test_a_target_out_of_range_is_named(params, value, message):
     with pytest.raises(ValueError, match=message):
         fit(X, np.append(value, AMOUNTS[1:]), **params)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "tweedie"])
+def test_a_column_of_targets_is_predicted_as_a_column(loss):
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    y = np.exp(X[:, :1]).round() + 1
+    with pytest.warns(DataConversionWarning):
+        model = fit(X, y, r=1, loss=loss)
+    flat = fit(X, y[:, 0], r=1, loss=loss)
+    assert model.predict(X).shape == (100, 1)
+    assert model.predict_interval(X).shape == (100, 1, 2)
+    assert (model.predict(X)[:, 0] == flat.predict(X)).all()

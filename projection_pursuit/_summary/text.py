@@ -20,7 +20,7 @@ def output_names(estimator: Any, transform: str = "{}") -> list[str]:
         return [f"{start}{names[0] + '=' if names else ''}{label}" for label in own]
     if len(names) != len(own):
         names = [f"y[{k}]" for k in own]
-        if fitted.single_output or fitted.link == "log":
+        if fitted.single_output:
             names = ["y"]
     start = "log mean of " if fitted.link == "log" else ""
     return [start + transform.format(name) for name in names]
