@@ -1,5 +1,6 @@
 """Each column's part in each row's prediction."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._core.rows.blocks import by_column
 from .._model.reasons import reasons
+from .._tables.levels import plain
 from .._utils.arrays import Array
 from .._wrappers import unwrap
 from ._blocks import by_input_column
@@ -25,11 +27,13 @@ class Explanation:
     base_values : ndarray of shape (n_samples,) or (n_samples, n_outputs)
         The eta of the base row. With the sum of `values` it gives each row's eta.
     data : ndarray of shape (n_samples, n_features)
-        The cells that were explained.
+        The cells as floats: a category's index, a time's seconds, and NaN for a gap.
     feature_names : list of str
         The names of the columns.
     output_names : list of str
         What each output of eta is, such as ``"log odds of yes"``.
+    display_data : ndarray of shape (n_samples, n_features)
+        The cells as they were given.
     """
 
     values: Array
@@ -37,6 +41,7 @@ class Explanation:
     data: Array
     feature_names: list[str]
     output_names: list[str]
+    display_data: Array
 
 
 def explain(
@@ -85,18 +90,23 @@ def explain(
         base = encoding.encode(by_column(ours._numbers(inner.prepare(baseline))))
         if base.shape[1] != 1:
             raise ValueError(f"baseline must hold one row, got {base.shape[1]}.")
+    data = ours._numbers(prepared).astype(float)
     values = by_input_column(
-        fitted,
-        ours._numbers(prepared),
-        lambda raw: reasons(model, encoding.encode(raw), base),
+        fitted, data, lambda raw: reasons(model, encoding.encode(raw), base)
     )
     base_values = np.tile(model.eta(base).T, (len(values), 1))
     if fitted.single_output:
         values, base_values = values[:, :, 0], base_values[:, 0]
-    names, data = inner.column_names(), _cells(prepared)
+    names, cells = inner.column_names(), _cells(prepared)
     if inner.steps:
-        data = _as_given(data, names, _cells(X), inner.given_names())
-    return Explanation(values, base_values, data, names, inner.output_names())
+        cells = _as_given(cells, names, _cells(X), inner.given_names())
+        for k, levels in enumerate(fitted.categories):
+            if levels is None and k not in fitted.times:
+                with suppress(
+                    TypeError, ValueError
+                ):  # A step has made numbers of text.
+                    data[:, k] = np.array(list(map(plain, cells[:, k])), dtype=float)
+    return Explanation(values, base_values, data, names, inner.output_names(), cells)
 
 
 def _cells(X: Any) -> Array:
@@ -109,6 +119,8 @@ def _cells(X: Any) -> Array:
     cells = np.empty(frame.shape, dtype=object, order="F")
     for k, column in enumerate(frame.iter_columns()):
         own = column.to_numpy()
+        if getattr(column.dtype, "time_zone", None):  # NumPy would show them in UTC.
+            own = np.array(column.to_list(), dtype=object)
         # As objects, nanoseconds would be bare integers.
         cells[:, k] = (
             own.astype(f"{own.dtype.kind}8[us]") if own.dtype.kind in "mM" else own

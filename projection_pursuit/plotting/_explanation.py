@@ -128,7 +128,7 @@ class ExplanationDisplay:
         if max_features and len(order) > max_features:
             shown = order[: max_features - 1]
         labels = [short(found.feature_names[k], 30) for k in shown]
-        parts, cells = list(values.T[shown]), list(found.data.T[shown])
+        parts, cells = list(values.T[shown]), list(found.display_data.T[shown])
         if len(values) == 1:
             labels = [
                 f"{n} = {_text(c[0])}" for n, c in zip(labels, cells, strict=True)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from fitted_models import bare, detailed, mixed_rows, searched, two_terms
 from hypothesis import given, settings
@@ -88,3 +89,13 @@ def test_bad_arguments_are_named():
         explain(model, X, baseline=X[:2])
     with pytest.raises(TypeError, match="explain needs a regressor or a classifier"):
         explain(ProjectionPursuitTransformer(1, random_state=0).fit(X), X)
+
+
+def test_the_data_are_floats_beside_the_cells_as_given():
+    when = pd.date_range("2024", periods=60, freq="h", tz="Asia/Tokyo")
+    X = pd.DataFrame({"when": when, "site": ["b", "a", None] * 20, "x": np.arange(60)})
+    found = explain(fit(X, X["x"], r=1), X)
+    start = pd.Timestamp("2024").timestamp()
+    expected = [[start, 1, 0], [start + 3600, 0, 1], [start + 7200, np.nan, 2]]
+    assert_allclose(found.data[:3], expected, rtol=0)
+    assert found.display_data[0].tolist() == [when[0], "b", 0]
