@@ -24,6 +24,7 @@ from sklearn.utils import (
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
+from ._core.columns.working import MAX_WIDTH, check_room
 from ._core.fit import driver
 from ._core.fit.resampling import refitter
 from ._core.losses import Loss
@@ -37,7 +38,7 @@ from ._model.times import Times
 from ._summary.summary import Summary, summarise
 from ._summary.text import output_names
 from ._tables.choices import periods_of
-from ._tables.constraints import read_constraints
+from ._tables.constraints import read_constraints, read_signs
 from ._tables.names import column_names, named_table, target_names
 from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
@@ -149,10 +150,15 @@ class BaseProjectionPursuit(
         weights = check_weights(sample_weight, "sample_weight", len(target))
         weights = weights if weighed else self._weigh(target, weights)
         self._loss().check(target if weights.all() else target[weights > 0])
+        size = int(np.count_nonzero(weights)), table.shape[1]
+        if min(size) > MAX_WIDTH:  # Encoding only adds columns, so spare the copy.
+            check_room(*size, 1)
         categories = categories or table.categories(chosen, weights > 0)
         times, periods, ranks = times or {}, {}, {}
         if reset:
             times, ranks = table.times(categories), table.ranks(categories)
+            signs = read_signs(self.monotonic_cst, table.names)
+            times = table.with_zones(times, weights > 0, signs != 0)
             periods = periods_of(self.periodic_features, table.names, categories, times)
         numbers = table.numbers(categories, times)
         refuse_infinity(numbers, table.names)

@@ -5,7 +5,8 @@ Library calls do the work for each cell. Python sees only the distinct cells.
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -13,11 +14,19 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._model.encoding import Category
-from .._model.times import DATES, KINDS, ZONED
+from .._model.times import DATES, KINDS, ZONED, zone_of
 from .._utils.arrays import Array
 from .disguises import disguise
 from .levels import MAX_LISTED, Matcher, listed, plain
-from .times import array_seconds, cell_seconds, is_time
+from .times import (
+    array_seconds,
+    cell_seconds,
+    is_time,
+    named_zone,
+    on_clock,
+    parsed,
+    zone_name,
+)
 
 #: If a column has this many cells and none is of a known level, something is amiss.
 MANY_UNSEEN = 20
@@ -43,7 +52,10 @@ class Column:
         cells = self._cells
         try:
             if self._in_frame and cells.implementation.is_pandas():
-                places, distinct = cells.to_native().factorize()
+                native = cells.to_native()
+                places, distinct = native.factorize()
+                if native.dtype == object and _any_zoned(distinct):
+                    return native.tolist(), np.arange(len(cells))
                 return [*distinct.tolist(), None], places % (len(distinct) + 1)
             if not self._in_frame and self._dtype.kind != "O":
                 distinct, places = np.unique(cells, return_inverse=True)
@@ -52,6 +64,8 @@ class Column:
             index = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
         except (TypeError, NotImplementedError) as error:
             raise self._refusal("lists or other containers", "Drop it") from error
+        if _any_zoned(index):
+            return cells, np.arange(len(cells))
         return list(index), np.fromiter(map(index.get, cells), np.intp, len(cells))
 
     @cached_property
@@ -218,17 +232,39 @@ class Column:
             raise self._refusal(mixed, "Convert it to one of them")
         return next(iter(kinds), None), self._spread(found)
 
+    def zone(self, kept: Array) -> str:
+        """Name the zone of the `kept` cells of a column of zoned dates."""
+        if self._in_frame and self._dtype.is_temporal():
+            cells = self._cells.drop_nulls()[:1].to_list()
+        else:
+            rows = np.flatnonzero(self._rows(kept)).tolist()
+            cells = [self._factors[0][i] for i in rows if self._plain[i] is not None]
+        first, *others = sorted({zone_name(parsed(cell).tzinfo) for cell in cells})
+        remedy = "Name one, with pandas.to_datetime(..., utc=True) and tz_convert"
+        if others:
+            warnings.warn(
+                f"Column {self._name!r} has several zones, such as {first} and "
+                f"{others[0]}, so its cycles follow UTC. {remedy}.",
+                UserWarning,
+                stacklevel=2,
+            )
+            return "UTC"
+        if not named_zone(first):
+            raise self._refusal(f"the unknown time zone {first}", remedy)
+        return first
+
     def seconds(self, kind: str) -> Array:
         """Return the seconds of a column that held times of this `kind` in fit."""
         own, seconds = self.timed
+        zone = zone_of(kind) or "UTC"
         if own is None or own == kind:
-            return seconds
+            return seconds if zone == "UTC" else on_clock(seconds, zone)
         if own not in DATES or kind not in DATES:
             raise self._refusal(KINDS[own], f"In fit it had {KINDS[kind]}")
         warnings.warn(
             f"Column {self._name!r} had {'a' if kind == ZONED else 'no'} time zone in "
-            "fit, unlike now. Dates without one are taken to be in UTC. If they are "
-            "local times, give them their zone with tz_localize.",
+            f"fit, unlike now. Dates without one are taken to be in {zone}. If they are "
+            "not, give them their zone with tz_localize.",
             UserWarning,
             stacklevel=2,
         )
@@ -236,3 +272,8 @@ class Column:
 
     def _refusal(self, found: str, remedy: str) -> ValueError:
         return ValueError(f"X has {found} in column {self._name!r}. {remedy}.")
+
+
+def _any_zoned(cells: Iterable[Any]) -> bool:
+    """Say whether equal cells may differ: Python's equality ignores `fold` and the zone."""
+    return any(isinstance(cell, datetime) and cell.tzinfo for cell in cells)

@@ -21,7 +21,7 @@ def read_constraints(
     n_outputs: int,
 ) -> Constraints | None:
     """Check both parameters against the table. Return None if they constrain nothing."""
-    signs = _signs(monotonic_cst, names)
+    signs = read_signs(monotonic_cst, names)
     for k in np.flatnonzero(signs).tolist():
         if source.categories[k] or k in source.periods:
             what = "holds categories" if source.categories[k] else "is periodic"
@@ -42,7 +42,8 @@ def read_constraints(
     return constraints if signs.any() else None
 
 
-def _signs(given: Any, names: Sequence[Any]) -> Array:
+def read_signs(given: Any, names: Sequence[Any]) -> Array:
+    """Return the sign that `monotonic_cst` gives each column."""
     signs: Any = [0] * len(names)
     if isinstance(given, Mapping):
         for column, sign in given.items():

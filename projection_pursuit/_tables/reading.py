@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._model.encoding import Categories, Category
-from .._model.times import Times
+from .._model.times import ZONED, Times, Zoned
 from .._utils.arrays import Array
 from .._utils.validation import FLOATS
 from .choices import categorical_mask
@@ -53,7 +53,7 @@ class Table:
         as_held = object if isinstance(X, list | tuple) and _has_objects(X) else None
         self._hold(X, as_held)
         self.names = range(self.shape[1])
-        if mixed or self.array.dtype in FLOATS:
+        if mixed or self.array.dtype.kind in "biuf":
             return
         if not any(self._column(k).starts_with_a_time() for k in self.names):
             try:
@@ -69,9 +69,10 @@ class Table:
         self.native, self.shape, self._columns = self.array, self.array.shape, {}
 
     @cached_property
-    def _all_floats(self) -> bool:
+    def _all_numbers(self) -> bool:
+        """Whether this is an array of numbers, or a frame of floats."""
         if self.frame is None:
-            return self.array.dtype in FLOATS
+            return self.array.dtype.kind in "biuf"
         return all(dtype.is_float() for dtype in self.frame.schema.dtypes())
 
     def _column(self, k: int) -> Column:
@@ -94,7 +95,9 @@ class Table:
             if plain(firsts[k]) is None and self._column(k).missing()[kept].all():
                 return ()
             if marked[k] or (
-                inferred and not self._all_floats and self._column(k).holds_labels(kept)
+                inferred
+                and not self._all_numbers
+                and self._column(k).holds_labels(kept)
             ):
                 return self._column(k).levels(kept)
             return None
@@ -106,9 +109,18 @@ class Table:
         others = [k for k, levels in enumerate(categories) if levels is None]
         return {
             k: kind
-            for k in ([] if self._all_floats else others)
+            for k in ([] if self._all_numbers else others)
             if self._column(k).starts_with_a_time()
             and (kind := self._column(k).timed[0])
+        }
+
+    def with_zones(self, times: Times, kept: Array, steady: Array) -> Times:
+        """Give zoned dates their clock. The `steady` keep UTC, which never goes back."""
+        return {
+            k: Zoned.at(self._column(k).zone(kept))
+            if kind == ZONED and not steady[k]
+            else kind
+            for k, kind in times.items()
         }
 
     def ranks(self, categories: Categories) -> dict[int, Array]:
@@ -122,7 +134,7 @@ class Table:
     def numbers(self, categories: Categories, times: Times | None = None) -> Array:
         """Return the cells as floats (rows, columns), perhaps without a copy."""
         if (
-            self._all_floats
+            self._all_numbers
             and not times
             and all(
                 levels is None or (not levels and self._column(k).missing().all())
@@ -132,6 +144,8 @@ class Table:
             floats = self.array if self.frame is None else self.frame.to_numpy()
             if floats.dtype in FLOATS:
                 return floats
+            if self.frame is None:
+                return floats.astype(float)
         numbers = np.empty(self.shape, order="F")
         for k, levels in enumerate(categories):
             column = self._column(k)

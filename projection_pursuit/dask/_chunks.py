@@ -1,5 +1,6 @@
 """The rows of Dask collections, as delayed chunks that belong together."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 from itertools import pairwise
@@ -21,6 +22,32 @@ _REMEDY = (
     "Cut them from one Dask DataFrame, without converting or persisting them one by one; "
     "or persist that frame first."
 )
+
+#: How Python prints what is not text. Only a time of day has an hour such as "09".
+_PRINTED = {
+    "booleans": r"True|False",
+    "numbers": r"-?(0|[1-9]\d*)(\.\d+)?([eE][+-]\d+)?",
+    "durations": r"(-?\d+ days?,? \+?\d\d?|\d|[12]\d):\d\d:[\d.]+",
+    "zoned dates": r"\d{4}-\d\d-\d\d [\d:.]+[+-][\d:]+",
+}
+TEXT_REMEDY = (
+    "Dask turns columns of objects into text. Give such a column a dtype first, or make "
+    "the frame under dask.config.set({'dataframe.convert-string': False})."
+)
+
+
+def refuse_printed(X: Any) -> None:
+    """Refuse text that Dask may have made of objects, which pandas would read otherwise."""
+    for name, column in X.items() if isinstance(X, pd.DataFrame) else ():
+        if column.dtype != pd.StringDtype("pyarrow"):
+            continue
+        texts = column.dropna().unique()
+        for what, pattern in _PRINTED.items():
+            if len(texts) and all(re.fullmatch(pattern, text) for text in texts):
+                raise ValueError(
+                    f"X has text in column {name!r} that may have been {what}, such as "
+                    f"{texts[0]!r}. {TEXT_REMEDY} If it is text, use astype(object)."
+                )
 
 
 def row_chunked(X: Any) -> Any:

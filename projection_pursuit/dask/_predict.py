@@ -11,7 +11,7 @@ from dask.dataframe.utils import make_meta
 
 from .._base import BaseProjectionPursuit
 from .._utils.arrays import Array
-from ._chunks import row_chunked
+from ._chunks import TEXT_REMEDY, row_chunked
 
 
 def predict(estimator: BaseProjectionPursuit, X: Any) -> Any:
@@ -56,7 +56,11 @@ def _predicted(X: Any, job: _Job) -> Array:
 
 
 def _labelled(X: pd.DataFrame, job: _Job) -> Any:
-    return _frame(_predicted(X, job), X.index)
+    try:
+        return _frame(_predicted(X, job), X.index)
+    except ValueError as error:
+        error.add_note(TEXT_REMEDY)
+        raise
 
 
 def _frame(values: Array, index: pd.Index) -> Any:

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 from .._tables.reading import Table
 from .._utils.arrays import Array
 from .._utils.validation import check_labels, check_weights
-from ._chunks import combined, joined
+from ._chunks import combined, joined, refuse_printed
 
 #: The sample is this share of the rows, within these limits.
 SHARE, LEAST_SAMPLE, MOST_SAMPLE = 0.25, 20_000, 130_000
@@ -127,6 +127,7 @@ def draw_sample(
         )
 
     sample = _join(*dask.compute(*map(dask.delayed(draw), chunks, seeds)))
+    refuse_printed(sample.X)
     if rate == 1:
         return sample
     scarce = partial(_scarce_rows, _common_cells(sample, categorical_features))

@@ -11,6 +11,7 @@ from .._model.detail import Detail
 from .._model.encoding import CYCLE, NUMBER, Categories, Encoding
 from .._model.fitted import Fitted
 from .._model.predictor import Model
+from .._model.times import Times
 from .._tables.names import column_names
 from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
@@ -53,6 +54,7 @@ class Plan(NamedTuple):
     """All that an export computes. Two classes have two logits, the first being 0."""
 
     categories: Categories
+    times: Times
     inputs: Inputs
     sums: Sums
     curves: Curves | None = None
@@ -76,7 +78,7 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
         _check_rounding(views, used, dtype, column_names(model))
         reader = Reader(encoding, used, dtype)
         sums = reader.sums(weights, np.zeros(len(views.directions)))
-        return Plan(views.categories, reader.inputs, sums)
+        return Plan(views.categories, views.times, reader.inputs, sums)
 
     fitted = model._fitted
     stage, encoding, detail = fitted.model, fitted.encoding, fitted.model.detail
@@ -96,6 +98,7 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     costs = model._costs() if isinstance(model, ProjectionPursuitClassifier) else None
     return Plan(
         fitted.categories,
+        fitted.times,
         reader.inputs,
         reader.sums(weights * density, -stage.grids[:, 0] * density),
         _curves(stage, pieces, density, reader, fitted.link == "logit"),

@@ -23,6 +23,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from problems import fit, simulate
 from sklearn.base import clone, is_classifier
 
+from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit.export import from_json, to_json
 
 
@@ -232,3 +233,10 @@ def test_a_fit_that_is_not_finite_is_not_written():
     model._state = replace(model._fitted, explained=np.nan)
     with pytest.raises(ValueError, match="explained is not finite"):
         to_json(model)
+
+
+@pytest.mark.parametrize("sets", [[{0, 2}, {1}], [frozenset({0, 1})], {frozenset({0})}])
+def test_sets_of_columns_are_stored(sets):
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    model = ProjectionPursuitRegressor(1, interaction_cst=sets).fit(X, X[:, 0])
+    assert from_json(to_json(model)).interaction_cst == list(sets)

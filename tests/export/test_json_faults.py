@@ -5,7 +5,15 @@ from operator import getitem
 
 import numpy as np
 import pytest
-from export.cases import FORMAT_1, STORED, answers, case, stored_answers, stored_text
+from export.cases import (
+    FORMAT_1,
+    STORED,
+    answers,
+    case,
+    outputs,
+    stored_answers,
+    stored_text,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba.extending import is_jitted
@@ -94,7 +102,7 @@ def test_a_path_is_not_text():
 
 FAULTS = {
     "regressor": [
-        ("version", 3, "version 3, newer"),
+        ("version", 4, "version 4, newer"),
         ("version", 0, "1 or more"),
         ("estimator", "os.system", "estimator must be 'ProjectionPursuitRegressor'"),
         ("n_features", 0, "be positive"),
@@ -140,6 +148,11 @@ FAULTS = {
         ("fit.posterior.intercept", {"shape": [1, 1], "base64": NAN}, "be finite"),
     ],
     "detail": [
+        ("fit.zones", [], "zones must have"),
+        ("parameters.n_jobs", {"set": [[]]}, "plain members"),
+        ("fit.stages.-1.pieces.0.0", 1e308, "pieces must be finite and at most"),
+        ("fit.stages.-1.loadings.0.0", -1e308, "loadings must be finite and at most"),
+        ("fit.encoding.scale.0", 5e-324, "give finite predictions"),
         ("fit.held_out", [0.5], "models=3"),
         ("fit.detail_importance", None, "hold numbers"),
         ("fit.encoding.kind.0", 3, "kind must be"),
@@ -200,6 +213,24 @@ def places(node, path=()):
     for key in keys:
         yield (*path, key)
         yield from places(node[key], (*path, key))
+
+
+@pytest.mark.parametrize("name", [*STORED, "detail"])
+def test_no_single_huge_or_tiny_number_makes_a_prediction_nan(name):
+    document = json.loads(text_of(name))
+    X = (stored_answers(name)[0] if name in STORED else case(name).X)[:40]
+    for *path, key in places(document["fit"]):
+        parent = reduce(getitem, path, document["fit"])
+        if not isinstance(original := parent[key], float):
+            continue
+        for parent[key] in 1e308, -1e308, 5e-324:
+            try:
+                model = from_json(json.dumps(document))
+            except ValueError:
+                continue
+            with np.errstate(all="ignore"):
+                assert np.isfinite(outputs(model, X)).all(), (path, key, parent[key])
+        parent[key] = original
 
 
 EXTREMES = [0, -1, 1, 2, 3, 40, 2**31, 2**63, 10**400, 0.5, 1e308, -1e308, 5e-324]

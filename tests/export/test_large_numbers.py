@@ -89,3 +89,12 @@ def test_the_bare_integers_of_format_1_are_read_exactly():
     listed = document["fit"]["categories"]
     listed[7] = levels[1:]
     assert from_json(json.dumps(document))._fitted.categories[7] == tuple(levels[1:])
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+@pytest.mark.parametrize("loss", ["squared_error", "huber", "gamma"])
+def test_a_model_in_extreme_units_is_stored(unit, loss):
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    X, y = unit * X, unit * np.exp(np.sin(X[:, 0] * X[:, 1]))
+    model = ProjectionPursuitRegressor(1, loss=loss, detail=True, random_state=0)
+    assert_array_equal(from_json(to_json(model.fit(X, y))).predict(X), model.predict(X))

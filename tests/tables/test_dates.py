@@ -118,6 +118,8 @@ def as_text(cells):
 STAMPS, DAYS = gapped(HOURS), gapped(pd.date_range("1969-10-01", periods=200))
 MONTHS, SPANS = gapped(pd.date_range("2001", periods=200, freq="MS")), STAMPS - HOURS[9]
 ZONED = gapped(HOURS + pd.Timedelta(days=25)).dt.tz_localize("UTC")
+INDIAN = ZONED.dt.tz_convert("+05:30")
+MONDAYS = gapped(pd.date_range("2019-12-02", periods=200, freq="7D"))
 CLOCK = STAMPS.dt.time.where(STAMPS.notna(), None)
 SAME = {
     "stamps": [
@@ -128,11 +130,24 @@ SAME = {
         frame(STAMPS.dt.to_period("h")),
     ],
     "zoned": [
-        frame(ZONED),
         *in_libraries(ZONED.dt.tz_convert("Europe/Berlin")),
-        frame(as_text(ZONED.dt.tz_convert("Europe/Berlin"))),
     ],
-    "days": [frame(DAYS), *in_libraries(DAYS.dt.date), frame(as_text(DAYS.dt.date))],
+    "offsets": [
+        frame(INDIAN),
+        pa.table(frame(INDIAN)),
+        frame(as_text(INDIAN)),
+        frame(INDIAN.dt.strftime("%Y%m%dT%H%M%S%z")),
+    ],
+    "days": [
+        frame(DAYS),
+        *in_libraries(DAYS.dt.date),
+        frame(as_text(DAYS.dt.date)),
+        *(frame(DAYS.dt.strftime(f)) for f in ("%G-W%V-%u", "%GW%V%u", "%Y%m%dT%H")),
+    ],
+    "weeks": [
+        frame(MONDAYS),
+        *(frame(MONDAYS.dt.strftime(form)) for form in ("%G-W%V", "%GW%V")),
+    ],
     "months": [
         frame(MONTHS),
         frame(MONTHS.dt.to_period("M")),
@@ -221,6 +236,56 @@ def test_other_date_text_gets_the_remedy():
         ValueError, match=r"column 'when'.*pandas\.to_datetime.*ISO 8601"
     ):
         fit_one_term(frame(STAMPS.dt.strftime("%d/%m/%Y")))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("2020{m:02}{d:02}", "2020-{n:03}", "2020{n:03}", "2020-{n:03}T10:00"),
+        *("2020{n:03}T1000Z", "+002020-{m:02}-{d:02}", "--{m:02}-{d:02}"),
+        *(
+            "2020-{m:02}-{d:02}Z",
+            "2020-{m:02}-{d:02}T09:30.5",
+            "2020-01-{d:02}T{m:02},5",
+        ),
+        *(
+            "{m:02}:{d:02}Z",
+            "{m:02}:{d:02}:00+01:00",
+            "{m:02}{d:02}00Z",
+            "T{m:02}{d:02}",
+        ),
+        *("T{m:02}:{d:02}", "{m:02}{d:02}00-0500", "{m:02}:{d:02},5"),
+        *(
+            "P{n}D",
+            "P{n}W",
+            "P{m}Y{d}M",
+            "PT{n},5S",
+            "-P{n}DT1H",
+            "P0001-{m:02}-{d:02}",
+        ),
+        *(
+            "P0001{m:02}{d:02}T120000",
+            "2020-{m:02}-{d:02}/2021-01-01",
+            "P{n}D/2021-01-01",
+        ),
+        *(
+            "2020{m:02}{d:02}/P1D",
+            "R{n}/2020-01-01T00:00Z/P1D",
+            "2020-01-01T10:00/P{n}D",
+        ),
+    ],
+)
+def test_iso_8601_that_is_not_read_is_refused_by_name(form):
+    texts = [form.format(n=n + 1, m=n % 12 + 1, d=n % 28 + 1) for n in range(84)]
+    for cells in texts, [*texts, "n/a"]:
+        with pytest.raises(ValueError, match="in column 'when'"):
+            fit_one_term(frame(cells))
+
+
+@pytest.mark.parametrize("form", ["T{:04}", "P{}", "2024-{:03}", "W{:02}", "{:04}-12"])
+def test_serial_numbers_are_still_labels(form):
+    model = fit_one_term(frame([form.format(n) for n in range(0, 500, 7)] * 3))
+    assert all("trend" not in name for name in model.encoded_feature_names_)
 
 
 def test_the_classifier_finds_the_weekend():

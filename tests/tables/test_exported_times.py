@@ -1,5 +1,9 @@
 """Dates, cycles, ranks and scores through Dask, C and ONNX."""
 
+import json
+from datetime import time, timedelta
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +16,7 @@ from problems import fit
 from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit.export import from_json, to_c, to_json, to_onnx
 
+dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")
 remote = pytest.importorskip("projection_pursuit.dask")
 
@@ -40,7 +45,7 @@ def shop(n, step, start="1969-12-01"):
 
 def exported(model, X, folder, dtype):
     """Return the predictions of C and of ONNX, which take times as seconds."""
-    since = X["when"] - pd.Timestamp(0, tz="UTC")
+    since = X["when"].dt.tz_localize(None) - pd.Timestamp(0)
     seconds = X.assign(when=since.dt.total_seconds(), wait=X["wait"].dt.total_seconds())
     rows = raw_rows(model, seconds)
     *_, from_onnx = run(to_onnx(model, dtype=dtype), X=rows.astype(dtype[0])).values()
@@ -60,7 +65,7 @@ def test_exports_take_seconds(start, tmp_path):
 
 @needs_compilers
 def test_single_precision_serves_for_days_and_is_refused_for_hours(tmp_path):
-    X, y = shop(800, "D", "2024-01-01 09:00")
+    X, y = shop(800, "D", "2024-01-01")
     model = fit(X, y, r=2, **PARAMS)
     for found in exported(model, X, tmp_path, "float"):
         assert_allclose(found, model.predict(X), atol=1e-4)
@@ -68,6 +73,13 @@ def test_single_precision_serves_for_days_and_is_refused_for_hours(tmp_path):
     for export in to_c, to_onnx:
         with pytest.raises(ValueError, match=r"column 'when' to 128.*dtype='double'"):
             export(hourly, dtype="float")
+
+
+def test_exports_name_the_clock_that_they_take():
+    model = fit(*shop(200, "h"), r=1, **PARAMS)
+    assert "To x[0] add the offset from UTC that Asia/Tokyo has" in to_c(model)
+    metadata = {p.key: p.value for p in to_onnx(model, dtype="double").metadata_props}
+    assert json.loads(metadata["zones"]) == ["Asia/Tokyo", None, None, None, None]
 
 
 def fit_lazily(X, y, **params):
@@ -87,7 +99,9 @@ def test_dask_reads_the_same_columns():
 
 def test_dask_passes_over_dates_beyond_its_sample():
     X, y = shop(24_000, "h")
-    X = X.drop(columns="store").assign(when=X["when"].map(str, na_action="ignore"))
+    X = X.drop(columns="store").assign(
+        when=X["when"].map(pd.Timestamp.isoformat, "ignore")
+    )
     lazy, local = fit_lazily(X, y, r=1, **PARAMS), fit(X, y, r=1, **PARAMS)
     assert lazy.score(X, y) > local.score(X, y) - 0.005
 
@@ -100,3 +114,39 @@ def test_dask_does_not_trust_scores_on_the_rows_that_they_came_from():
     lazy, local = (f(X, y, r=1, random_state=0) for f in (fit_lazily, fit))
     errors = [np.mean((m.predict(X) - effects[codes]) ** 2) for m in (lazy, local)]
     assert errors[0] < 1.05 * errors[1]
+
+
+OBJECTS = {
+    "booleans": [True, False, None],
+    "decimals": [Decimal("1.5"), Decimal("2"), Decimal("-0.25")],
+    "integers": [1, 20, None],
+    "hours": [timedelta(hours=h) for h in (10, 15, 22)],
+    "days": [timedelta(days=1), timedelta(hours=3), pd.Timedelta(days=-2)],
+    "afternoons": [time(13), time(15, 30), time(22)],
+    "zoned": list(pd.date_range("2024", periods=3, tz="Asia/Tokyo")),
+}
+
+
+@pytest.mark.parametrize("chosen", ["from_dtype", ["c"]], ids=str)
+@pytest.mark.parametrize("kind", OBJECTS)
+def test_objects_that_dask_made_text_are_refused_and_the_remedy_works(kind, chosen):
+    X = pd.DataFrame({"c": pd.Series(OBJECTS[kind] * 30, dtype=object)})
+    y, params = np.arange(90) % 3, {"r": 1, "categorical_features": chosen}
+    with pytest.raises(ValueError, match=r"column 'c'.*convert-string"):
+        fit_lazily(X, y, **params)
+    with dask.config.set({"dataframe.convert-string": False}):
+        model = fit_lazily(X, y, random_state=0, **params)
+    assert_array_equal(model.predict(X), fit(X, y, **params).predict(X))
+    try:
+        assert_allclose(
+            remote.predict(model, dd.from_pandas(X, 2)).compute(), model.predict(X)
+        )
+    except ValueError as error:
+        assert "column 'c'" in str(error) and "convert-string" in error.__notes__[0]
+
+
+def test_dask_takes_text_that_is_said_to_be_text():
+    X = pd.DataFrame({"c": ["True", "False"] * 30, "y": [0.0, 1.0] * 30})
+    lazy = dd.from_pandas(X, 2).astype({"c": object})
+    model = remote.fit(ProjectionPursuitRegressor(1), lazy[["c"]], lazy["y"])
+    assert model.score(X[["c"]], X["y"]) > 0.99

@@ -1,6 +1,7 @@
 """Tables as people really hold them."""
 
 import pickle
+import tracemalloc
 from decimal import Decimal
 
 import numpy as np
@@ -293,3 +294,14 @@ def test_text_in_an_array_is_named():
 def test_a_lazy_frame_is_refused_with_the_remedy():
     with pytest.raises(TypeError, match=r"lazy frame\. Collect it"):
         fit(pl.LazyFrame({"load": y}), y)
+
+
+@pytest.mark.parametrize("dtype", [float, int])
+def test_a_table_past_the_limit_is_refused_before_it_is_copied(dtype):
+    X = np.broadcast_to(np.arange(10_001, dtype=dtype), (10_001, 10_001))
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="10,001 rows and 10,001 encoded columns"):
+        fit(X, np.arange(10_001.0))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 100

@@ -11,6 +11,7 @@ from string import Template
 import numpy as np
 
 from ..._model.encoding import Categories
+from ..._model.times import Times, zone_of
 from ..._utils.arrays import Array
 from .._inputs import Inputs
 from .text import C_TYPES, block, check_name, declared_bytes, function, string
@@ -20,7 +21,7 @@ _OPENING = """\
    It reads {n_read:,} of {n_columns:,} columns. Its tables of numbers take {size:,} bytes.
 
    A row x holds $name_N_FEATURES raw cells, in the order of $name_feature_name.
-   Give a time in seconds, and for a date count them from 1970 in UTC.
+   Give a time in seconds, and for a date count them from 1970 in UTC.{zones}
    Give a gap as NAN, and do not compile with -ffast-math, which ignores it. */
 #ifndef $name_H_INCLUDED
 #define $name_H_INCLUDED
@@ -36,6 +37,7 @@ def header(
     *,
     columns: Sequence[str],
     categories: Categories,
+    times: Times,
     classes: Array | None,
     sizes: dict[str, int],
     functions: list[str],
@@ -60,6 +62,11 @@ def header(
             n_read=len(inputs.columns),
             n_columns=len(columns),
             size=declared_bytes(functions),
+            zones="".join(
+                f"\n   To x[{k}] add the offset from UTC that {zone} has at that instant."
+                for k, kind in times.items()
+                if (zone := zone_of(kind)) not in (None, "UTC")
+            ),
         ),
         *_sizes(name, sizes),
         *names,

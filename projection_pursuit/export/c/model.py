@@ -54,10 +54,10 @@ def to_c(
 
     Notes
     -----
-    In a row, a gap is NaN, and a time is in seconds, for a date since 1970 in UTC.
-    A category is its index in the list that
+    In a row, a gap is NaN, and a time is in seconds, for a date since 1970 on the
+    clock of the zone that it had in `fit`. A category is its index in the list that
     ``NAME_category_name`` gives, and any other index, such as -1, is an unseen one. The
-    opening comment says how many columns are read, and how large the tables are.
+    opening comment names the zones, and gives the columns read and the tables' size.
     """
     model, kind, extras = folded(model), check_dtype(dtype), []
     plan = make_plan(model, kind)
@@ -73,6 +73,7 @@ def to_c(
         plan.sums.bias.dtype,
         columns=column_names(model),
         categories=plan.categories,
+        times=plan.times,
         classes=getattr(model, "classes_", None),
         sizes={"TERMS": len(plan.sums.bias), "OUTPUTS": plan.n_outputs},
         functions=functions,

@@ -17,7 +17,7 @@ from .fit import read_fitted, read_views, write_fitted, write_views
 from .migration import migrate
 from .values import read_cells, read_value, write_cells, write_value
 
-FORMAT, VERSION = "projection_pursuit", 2
+FORMAT, VERSION = "projection_pursuit", 3
 MAX_SIZE = 2**27
 
 
@@ -120,8 +120,7 @@ def _read(root: Node) -> Estimator:
             "release reads. Upgrade sklearn-projection-pursuit."
         )
     root["version"].require(version >= 1, "be 1 or more")
-    if version == 1:
-        migrate(root)
+    migrate(root)
     model = ESTIMATORS[root["estimator"].option(*ESTIMATORS)]()
     parameters, known = root["parameters"], model.get_params()
     for name in parameters.of(dict):

@@ -9,6 +9,9 @@ import numpy as np
 
 from ..._utils.arrays import Array
 
+#: The limit on numbers without a unit, so that a product of a few cannot overflow.
+UNITLESS = 1e50
+
 
 class Field(NamedTuple):
     """How one array is stored."""
@@ -18,9 +21,18 @@ class Field(NamedTuple):
     #: The infinity that null stands for, or one for each place on the last axis.
     null: float | tuple[float, ...] | None = None
     packed: bool = False  # as base64, for arrays that are large and not for reading
+    most: float = UNITLESS  # the greatest magnitude
 
 
 Fields = Mapping[str, Field]
+
+
+def _within(array: Array, field: Field) -> Array:
+    return np.abs(array) <= np.float64(field.most)
+
+
+def _range(field: Field) -> str:
+    return f"finite and at most {field.most:g} in magnitude"
 
 
 def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
@@ -28,9 +40,9 @@ def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
     written: dict[str, Any] = {}
     for key, field in fields.items():
         array = np.asarray(getattr(record, key), dtype=field.dtype)
-        if not (np.isfinite(array) | (array == field.null)).all():
+        if not (_within(array, field) | (array == field.null)).all():
             raise ValueError(
-                f"The model's {key} is not finite, so it cannot be stored."
+                f"The model's {key} is not {_range(field)}, so it cannot be stored."
             )
         if field.packed:
             raw = array.astype(array.dtype.newbyteorder("<")).tobytes()
@@ -104,7 +116,7 @@ class Node:
             array = cells.astype(field.dtype)
         except OverflowError as error:
             raise self.error(f"fit in {field.dtype}") from error
-        self.require(np.isfinite(array), "be finite")
+        self.require(_within(array, field), f"be {_range(field)}")
         return array if field.null is None else np.where(nulls, field.null, array)
 
     def _unpack(self, field: Field, sizes: dict[str, int]) -> Array:
@@ -117,7 +129,7 @@ class Node:
             raise self.error("be in base64") from error
         self.require(len(raw) == prod(shape) * dtype.itemsize, f"fill shape {shape}")
         array = np.frombuffer(raw, dtype.newbyteorder("<")).reshape(shape).astype(dtype)
-        self.require(np.isfinite(array), "be finite")
+        self.require(_within(array, field), f"be {_range(field)}")
         return array
 
     def _match(

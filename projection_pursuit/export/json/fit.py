@@ -3,6 +3,7 @@
 Kernels do not check their indices, so every shape and index is checked here.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,32 +22,38 @@ from ..._model.encoding import (
 )
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
+from ..._model.links import LINKS
 from ..._model.novelty import Novelty
 from ..._model.posterior import Posterior
 from ..._model.predictor import Model
-from ..._model.times import KINDS, Times
+from ..._model.times import KINDS, ZONED, Times, Zoned, zone_of
+from ..._tables.times import named_zone
 from ..._transformer import ProjectionPursuitTransformer
-from .fields import Field, Node, write_arrays
+from ..._utils.arrays import Array
+from .fields import UNITLESS, Field, Node, write_arrays
 from .scalars import read_scalar, write_categories
+
+#: The greatest magnitudes of numbers in the units of a column, and of the target.
+OF_X, OF_Y = float(np.finfo(float).max), 1e300
 
 ENCODING = {
     "source": Field("encoded", "int64"),
     "kind": Field("encoded", "int64"),
     "slots": Field("categories", "int64"),
-    "fence_low": Field("encoded", null=-np.inf),
-    "fence_high": Field("encoded", null=np.inf),
-    "low": Field("encoded", null=-np.inf),
-    "high": Field("encoded", null=np.inf),
-    "origin": Field("encoded"),
-    "width": Field("encoded"),
-    "period": Field("encoded"),
+    "fence_low": Field("encoded", null=-np.inf, most=OF_X),
+    "fence_high": Field("encoded", null=np.inf, most=OF_X),
+    "low": Field("encoded", null=-np.inf, most=OF_X),
+    "high": Field("encoded", null=np.inf, most=OF_X),
+    "origin": Field("encoded", most=OF_X),
+    "width": Field("encoded", most=OF_X),
+    "period": Field("encoded", most=OF_X),
     "harmonic": Field("encoded", "int64"),
-    "mean": Field("encoded"),
-    "scale": Field("encoded", null=np.inf),
+    "mean": Field("encoded", most=OF_X),
+    "scale": Field("encoded", null=np.inf, most=OF_X),
 }
 LEVEL_SCORES = {"scores": Field("level_scores")}
 STAGE = {
-    "intercept": Field("outputs"),
+    "intercept": Field("outputs", most=OF_Y),
     "directions": Field("terms encoded"),
     "grids": Field("terms ends"),
     "bounds": Field("terms ends"),
@@ -55,7 +62,7 @@ STAGE = {
     "trends": Field("terms"),
     "reach": Field("terms"),
     "box": Field("encoded ends", null=(-np.inf, np.inf)),
-    "loadings": Field("terms outputs"),
+    "loadings": Field("terms outputs", most=OF_Y),
 }
 DETAIL = {
     "columns": Field("used", "int64"),
@@ -64,22 +71,22 @@ DETAIL = {
     "weights": Field("small_terms used", "float32", packed=True),
     "bias": Field("small_terms", "float32", packed=True),
     "curves": Field("small_terms outputs points", "float32", packed=True),
-    "gain": Field("outputs"),
-    "intercept": Field("outputs"),
-    "std": Field("outputs"),
+    "gain": Field("outputs", most=OF_Y),
+    "intercept": Field("outputs", most=OF_Y),
+    "std": Field("outputs", most=OF_Y),
 }
 SHARE = {"share": Field("")}
 POSTERIOR = {
-    "intercept": Field("outputs modes", packed=True),
+    "intercept": Field("outputs modes", packed=True, most=OF_Y),
     "directions": Field("terms encoded modes", "float32", packed=True),
     "pieces": Field("segments order modes", "float32", packed=True),
-    "loadings": Field("terms outputs modes", packed=True),
+    "loadings": Field("terms outputs modes", packed=True, most=OF_Y),
 }
 ERRORS = {
-    "noise": Field("outputs"),
-    "knots": Field("outputs knots"),
-    "spreads": Field("outputs knots"),
-    "quantiles": Field("outputs scores"),
+    "noise": Field("outputs", most=OF_Y),
+    "knots": Field("outputs knots", most=OF_Y),
+    "spreads": Field("outputs knots", most=OF_Y),
+    "quantiles": Field("outputs scores", most=OF_Y),
     "power": Field("outputs"),
     "zero_odds": Field("outputs knots"),
     "directions": Field("outputs factors encoded"),
@@ -90,8 +97,8 @@ ERRORS = {
 }
 NOVELTY = {
     "whitening": Field("encoded run", "float32", packed=True),
-    "centre": Field("columns"),
-    "radius": Field("columns", null=np.inf),
+    "centre": Field("columns", most=OF_X),
+    "radius": Field("columns", null=np.inf, most=OF_X),
     "complete": Field("columns", "int64"),
 }
 MEASURES = {
@@ -159,6 +166,8 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     history = tuple(Sweep(**_scalars(s, SWEEP)) for s in node["history"].entries())
     node["stages"].require(len(stages), "not be empty")
     node["history"].require(len(history), "not be empty")
+    for stage in stages:
+        _try_out(node, encoding, stage.eta, LINKS[link].mean)
     errors, held_out = node["errors"], node["held_out"]
     return Fitted(
         categories=categories,
@@ -198,6 +207,7 @@ def read_views(node: Node, model: ProjectionPursuitTransformer) -> None:
     model._projection = Projection(
         *_read_columns(node, sizes), **node.arrays(PROJECTION, sizes)
     )
+    _try_out(node, model._projection.encoding, model._projection.directions.dot)
     model.index_values_ = node["index_values"].array(Field("components"), sizes)
     model._ranking = ranking = node["ranking"].array(Field("components", "intp"), sizes)
     model.n_iter_ = node["n_iter"].of(int)
@@ -206,10 +216,26 @@ def read_views(node: Node, model: ProjectionPursuitTransformer) -> None:
     )
 
 
+def _try_out(node: Node, encoding: Encoding, *steps: Callable[[Array], Array]) -> None:
+    """Refuse numbers that overflow together, in `steps` from rows of extreme cells."""
+    cells = np.tile([np.nan, 0, 0, 0], (len(encoding.offsets) - 1, 1))
+    low = np.maximum(encoding.low, encoding.fence_low)
+    high = np.minimum(encoding.high, encoding.fence_high)
+    cells[encoding.source, 2:] = np.nan_to_num(np.c_[low, high], posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        values = encoding.encode(cells)
+        node.require(np.abs(values) <= UNITLESS, "give finite predictions")
+        for step in steps:
+            values = step(values)
+            node.require(np.isfinite(values), "give finite predictions")
+
+
 def _write_columns(fitted: Fitted | Projection) -> dict[str, Any]:
+    kinds = [fitted.times.get(k) for k in range(len(fitted.categories))]
     return {
         "categories": write_categories(fitted.categories),
-        "times": [fitted.times.get(k) for k in range(len(fitted.categories))],
+        "times": kinds,
+        "zones": list(map(zone_of, kinds)),
         "encoding": write_arrays(fitted.encoding, ENCODING | LEVEL_SCORES),
     }
 
@@ -219,7 +245,7 @@ def _read_columns(
 ) -> tuple[Categories, Times, Encoding]:
     categories = tuple(map(_read_levels, node["categories"].entries(sizes["columns"])))
     encoding = _read_encoding(node["encoding"], categories, sizes)
-    return categories, _read_times(node["times"], categories), encoding
+    return categories, _read_times(node, categories), encoding
 
 
 def _write_stage(stage: Model) -> dict[str, Any]:
@@ -246,11 +272,15 @@ def _read_levels(node: Node) -> tuple[Category, ...] | None:
 
 
 def _read_times(node: Node, categories: Categories) -> Times:
-    kinds = enumerate(node.entries(len(categories)))
+    kinds = enumerate(node["times"].entries(len(categories)))
     times = {k: kind.option(*KINDS) for k, kind in kinds if kind.value is not None}
-    node.require(
+    node["times"].require(
         all(categories[k] is None for k in times), "be null for a column of categories"
     )
+    for k, zone in enumerate(node["zones"].entries(len(categories))):
+        if times.get(k) == ZONED:
+            zone.require(bool(named_zone(zone.of(str))), "name a known time zone")
+            times[k] = Zoned.at(zone.value)
     return times
 
 

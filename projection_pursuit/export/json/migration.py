@@ -1,25 +1,33 @@
-"""Turn a parsed document of format 1 into format 2, which alone the reader knows."""
+"""Turn a parsed document into the newest format, which alone the reader knows."""
 
 import numpy as np
 
 from ..._model.encoding import GAP
+from ..._model.times import ZONED
 from .fields import Field, Node
+from .fit import ENCODING, ERRORS
 
-FENCES = {
-    "kind": Field("encoded", "int64"),
-    "fence_low": Field("encoded", null=-np.inf),
-    "fence_high": Field("encoded", null=np.inf),
-}
+FENCES = {key: ENCODING[key] for key in ("kind", "fence_low", "fence_high")}
 STAGE = {"directions": Field("terms encoded"), "pieces": Field("terms segments order")}
 
 
 def migrate(root: Node) -> None:
-    """Change a document of format 1 into format 2, in place.
+    """Change a document into the newest format, in place and a version at a time.
 
     The document is not yet checked. Reach its parts through `Node`, so that a broken
     file is refused with the place of the fault.
     """
-    root.value["version"] = 2
+    for step in (_to_format_2, _to_format_3)[root["version"].value - 1 :]:
+        step(root)
+
+
+def _to_format_3(root: Node) -> None:
+    """Count zoned dates in UTC."""
+    kinds = root["fit"]["times"].of(list)
+    root["fit"].value["zones"] = ["UTC" if kind == ZONED else None for kind in kinds]
+
+
+def _to_format_2(root: Node) -> None:
     if root["estimator"].value == "ProjectionPursuitTransformer":
         _migrate_transformer(root)
         return
@@ -53,7 +61,7 @@ def _migrate_encoding(node: Node, sizes: dict[str, int]) -> None:
 
 def _migrate_errors(node: Node, sizes: dict[str, int]) -> None:
     """Let the spread follow the prediction alone, and the target be any number."""
-    outputs, knots = node["knots"].array(Field("outputs knots"), sizes).shape
+    outputs, knots = node["knots"].array(ERRORS["knots"], sizes).shape
     node.value |= {
         "power": [0.0] * outputs,
         "zero_odds": [[0.0] * knots] * outputs,

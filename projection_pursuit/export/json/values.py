@@ -1,6 +1,6 @@
 """Parameters and labels as JSON, so that they come back in their own types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,12 @@ def write_value(value: Any, name: str) -> Any:
         return {"scalar": write_cells(np.array([value]), name)}
     if isinstance(value, Mapping):
         return {"dict": [write_value(list(pair), name) for pair in value.items()]}
-    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+    if isinstance(value, Set):  # Sorted, or the text would change with the hash seed.
+        entries = [write_value(entry, name) for entry in value]
+        entries.sort(key=repr)
+        # A set of sets, which interaction_cst may be, comes back as a list.
+        return {"set": entries} if all(map(np.isscalar, value)) else entries
+    if isinstance(value, Sequence | ValuesView) and not isinstance(value, str | bytes):
         entries = [write_value(entry, name) for entry in value]
         return {"tuple": entries} if isinstance(value, tuple) else entries
     if hasattr(value, "__array__"):
@@ -79,6 +84,10 @@ def read_value(node: Node) -> Any:
             return read_cells(node["array"])
         case ["tuple"]:
             return tuple(map(read_value, node["tuple"].entries()))
+        case ["set"]:
+            members = list(map(read_value, node["set"].entries()))
+            node.require(list(map(np.isscalar, members)), "have plain members")
+            return set(members)
         case ["dict"]:
             pairs = [
                 list(map(read_value, e.entries(2))) for e in node["dict"].entries()
@@ -88,7 +97,7 @@ def read_value(node: Node) -> Any:
         case ["random_state"]:
             return _read_random_state(node["random_state"])
     raise node.error(
-        "have one key: integer, float, scalar, array, tuple, dict or random_state"
+        "have one key: integer, float, scalar, array, tuple, set, dict or random_state"
     )
 
 

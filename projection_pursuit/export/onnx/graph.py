@@ -9,6 +9,7 @@ import json
 import numpy as np
 from onnx import ModelProto, helper
 
+from ..._model.times import zone_of
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
 from .._dtypes import cast, least_probability
@@ -68,7 +69,11 @@ def build(
         opset_imports=[helper.make_opsetid("", OPSET)],
         producer_name="projection_pursuit",
     )
-    metadata = {"feature_names": names, "categories": write_categories(plan.categories)}
+    metadata = {
+        "feature_names": names,
+        "categories": write_categories(plan.categories),
+        "zones": [zone_of(plan.times.get(k)) for k in range(len(names))],
+    }
     helper.set_model_props(proto, {k: json.dumps(v) for k, v in metadata.items()})
     return proto
 

@@ -158,6 +158,7 @@ class Rule:
             kind,
             columns=column_names(self._classifier),
             categories=self._categories,
+            times=self._classifier._fitted.times,
             classes=self._classifier.classes_,
             sizes={"TERMS": 1},
             functions=function(
