@@ -11,7 +11,14 @@ PAGES = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if ">>>" in PAGES[name]])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.skl2onnx] * ("import skl2onnx" in text))
+        for name, text in PAGES.items()
+        if ">>>" in text
+    ],
+)
 def test_the_code_of_a_page_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")

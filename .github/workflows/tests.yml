@@ -32,24 +32,18 @@ jobs:
       - run: .ci/run
 
   tests:
-    name: ${{ matrix.os }}, ${{ matrix.versions.name }} dependencies
+    name: ${{ matrix.os }}, ${{ matrix.versions }} dependencies
     runs-on: ${{ matrix.os }}
     timeout-minutes: 40
     strategy:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        versions:
-          - { name: oldest, python: "3.11", resolution: lowest-direct }
-          - { name: newest, python: "3.14", resolution: highest }
+        versions: [oldest, newest]
     steps:
       - uses: actions/checkout@v6
       - uses: astral-sh/setup-uv@v7
-        with:
-          python-version: ${{ matrix.versions.python }}
-          activate-environment: true
-      - run: uv pip install --resolution ${{ matrix.versions.resolution }} --editable ".[test]"
-      - run: pytest
+      - run: .ci/${{ matrix.versions }}
 
   coverage:
     name: Coverage

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from export.cases import CASES, as_matrix, case, outputs, table
-from export.onnx_running import onnx, run, skl2onnx
+from export.onnx_running import onnx, run
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit, simulate
 from sklearn.base import is_classifier
@@ -73,6 +73,16 @@ def test_no_tensor_is_as_wide_as_the_categories():
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
+def test_a_pipeline_of_scalers_needs_no_skl2onnx(dtype, monkeypatch):
+    monkeypatch.setitem(sys.modules, "projection_pursuit.export.onnx.converters", None)
+    (X, y, X_new, *_), (kind, tolerance) = simulate(n=200, p=3), DTYPES[dtype]
+    pipeline = make_pipeline(StandardScaler(), ours()).fit(3 * X + 1, y)
+    found = run(to_onnx(pipeline, dtype=dtype), X=X_new.astype(kind))
+    assert_allclose(found["variable"][:, 0], pipeline.predict(X_new), atol=tolerance)
+
+
+@pytest.mark.skl2onnx
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_a_pipeline_of_our_estimators_converts(dtype):
     (X, y, X_new, *_), (kind, tolerance) = simulate(n=200, p=3), DTYPES[dtype]
     views = ours(ProjectionPursuitTransformer, n_init=2)
@@ -81,8 +91,9 @@ def test_a_pipeline_of_our_estimators_converts(dtype):
     assert_allclose(found["variable"][:, 0], pipeline.predict(X_new), atol=tolerance)
 
 
+@pytest.mark.skl2onnx
 @pytest.mark.parametrize("labels", [["no", "yes"], [False, True], [3, 7, 8]], ids=str)
-def test_a_classifier_in_a_pipeline_has_the_outputs_of_skl2onnx(labels):
+def test_a_classifier_in_a_pipeline_has_the_outputs_of_skl2onnx(labels, skl2onnx):
     X, y, X_new, *_ = simulate(n=200, p=3)
     y = np.array(labels)[np.digitize(y, [0, 1][: len(labels) - 1])]
     pipeline = make_pipeline(StandardScaler(), ours(ProjectionPursuitClassifier)).fit(
@@ -93,13 +104,15 @@ def test_a_classifier_in_a_pipeline_has_the_outputs_of_skl2onnx(labels):
     found = run(to_onnx(pipeline), X=X_new)
     assert_array_equal(found["label"], predicted)
     assert_allclose(found["probabilities"], probabilities, atol=1e-4)
+    register_onnx_converters()
     found = run(skl2onnx.to_onnx(pipeline, X_new), X=X_new)
     assert_array_equal(found["output_label"], predicted)
     rows = [[row[label] for label in labels] for row in found["output_probability"]]
     assert_allclose(rows, probabilities, atol=1e-4)
 
 
-def test_a_pipeline_passes_categories_by_value():
+@pytest.mark.skl2onnx
+def test_a_pipeline_passes_categories_by_value(skl2onnx):
     X, y = table()
     X = X[["a", "b", "site", "grade"]].astype({"site": object, "grade": np.float32})
     X = X.astype({"a": np.float32, "b": np.float32}).fillna({"site": "none"})
@@ -114,7 +127,8 @@ def test_a_pipeline_passes_categories_by_value():
     assert_allclose(found["variable"][:, 0], pipeline.predict(X), atol=1e-4)
 
 
-def test_two_of_our_estimators_share_a_graph():
+@pytest.mark.skl2onnx
+def test_two_of_our_estimators_share_a_graph(skl2onnx):
     X, y, *_ = simulate(n=100, p=3)
     model = VotingRegressor([("a", ours()), ("b", ours(degree=2))]).fit(X, y)
     register_onnx_converters()
@@ -123,6 +137,7 @@ def test_two_of_our_estimators_share_a_graph():
     assert_allclose(found["variable"][:, 0], model.predict(X), atol=1e-4)
 
 
+@pytest.mark.skl2onnx
 def test_what_a_pipeline_cannot_do_is_refused():
     X, y, *_ = simulate(n=100, p=2)
     with pytest.raises(ValueError, match="only as the last step"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from export.onnx_running import run, skl2onnx
+from export.onnx_running import run
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import ensemble
 from sklearn.base import clone, is_classifier
@@ -28,6 +28,9 @@ from sklearn.preprocessing import (
 
 import projection_pursuit as pp
 from projection_pursuit.export import register_onnx_converters, to_onnx
+
+skl2onnx = pytest.importorskip("skl2onnx")
+pytestmark = pytest.mark.skl2onnx
 
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=(150, 3)), RNG.integers(7, size=150)])

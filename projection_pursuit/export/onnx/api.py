@@ -1,13 +1,14 @@
 """The ONNX functions, which import their optional packages only when they are called."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from sklearn.pipeline import Pipeline
 
+from ..._wrappers import flatten
 from .._dtypes import check_dtype
-from .._folding import folded
+from .._folding import SCALERS, folded
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -23,9 +24,9 @@ def to_onnx(model: Any, *, dtype: str = "float") -> "ModelProto":
     Parameters
     ----------
     model : fitted estimator or Pipeline
-        A regressor, classifier or transformer of this package. skl2onnx converts a
-        pipeline, which must take a matrix of numbers. A fitted search or a
-        `TransformedTargetRegressor` is taken as by :func:`to_c`.
+        A regressor, classifier or transformer of this package. A fitted search, a
+        pipeline of scalers or a `TransformedTargetRegressor` is taken as by :func:`to_c`.
+        skl2onnx converts any other pipeline, which must take a matrix of numbers.
     dtype : {"float", "double"}, default="float"
         The type of the input, the arithmetic and the output.
 
@@ -47,11 +48,14 @@ def to_onnx(model: Any, *, dtype: str = "float") -> "ModelProto":
     Notes
     -----
     In an estimator's input, a gap is NaN, and a time is in seconds, for a date since
-    1970 in UTC. A category is its index in the list that the
-    metadata "categories" gives, and any other index, such as -1, is an unseen one. A
+    1970 on the clock that the metadata "zones" names. A category is its index in the list
+    that the metadata "categories" gives, and any other index, such as -1, is unseen. A
     pipeline takes just the numbers that it takes in Python.
     """
     model = getattr(model, "best_estimator_", model)
+    if isinstance(model, Pipeline) and isinstance(next(flatten(model)), SCALERS):
+        with suppress(TypeError):  # It has a step that does not fold.
+            model = folded(model)
     if isinstance(model, Pipeline):
         with _extra():
             from .converters import convert_pipeline
@@ -76,6 +80,9 @@ def register_onnx_converters() -> None:
 def _extra() -> Iterator[None]:
     try:
         yield
-    except ModuleNotFoundError as error:
-        error.add_note("ONNX export needs the extra: sklearn-projection-pursuit[onnx].")
+    except ImportError as error:
+        error.add_note(
+            "ONNX export needs the extra: sklearn-projection-pursuit[onnx]. Installing "
+            "it also picks a scikit-learn that skl2onnx supports."
+        )
         raise
