@@ -61,6 +61,7 @@ def test_levels_stay_distinct_in_the_metadata_of_onnx(name):
     assert json.loads(through_floats(metadata["categories"])) == [spelt]
 
 
+@pytest.mark.skl2onnx
 def test_a_pipeline_matches_infinite_levels():
     from export.onnx_running import run
     from sklearn.pipeline import make_pipeline

@@ -123,6 +123,7 @@ def test_no_tensor_grows_with_the_classes():
     assert widest(model) == 2 * len(model._model.detail.bias)
 
 
+@pytest.mark.skl2onnx
 def test_a_pipeline_passes_scored_categories_by_value():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=600), 3.0 * rng.integers(150, size=600)])
