@@ -88,7 +88,7 @@ def compiled(choose):
     writers = {}
     for name, (table, target) in problems.items():
         model = ProjectionPursuitRegressor(r=3, random_state=0).fit(table, target)
-        name = f"ours, {name} ({len(model._model.pieces)} segments in all)"
+        name = f"ours, {name} ({len(model._model.main.pieces)} segments in all)"
         writers[name] = partial(to_c, model), table
     model = ProjectionPursuitRegressor(r=3, detail=True, random_state=0).fit(X, y)
     writers["ours, 1,000 rows, with a detail"] = partial(to_c, model), X

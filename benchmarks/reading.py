@@ -78,7 +78,7 @@ def hits(model, X, y, planted):
     found = bootstrap_directions(model, X, y, random_state=0)
     marks = {"bootstrap": (found.low[terms] <= truth) & (truth <= found.high[terms])}
     if y is not None:
-        std = model._fitted.posterior.direction_std(model._model)[terms]
+        std = np.linalg.norm(model._model.main.turns(), axis=1)[terms]
         marks["posterior"] = np.abs(directions[terms] - truth) <= ndtri(0.975) * std
     return {**marks, "terms fitted": np.arange(len(planted)) < len(terms)}
 

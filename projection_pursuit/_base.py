@@ -30,7 +30,7 @@ from ._core.fit.resampling import refitter
 from ._core.losses import Loss
 from ._core.rows.blocks import in_blocks
 from ._core.rows.source import Source
-from ._core.solver.settings import MAX_TERMS, Settings
+from ._core.solver.settings import MAX_SMALL_TERMS, MAX_TERMS, Settings
 from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
 from ._model.fitted import Fitted, Sweep
 from ._model.predictor import Model
@@ -39,12 +39,11 @@ from ._summary.summary import Summary, summarise
 from ._summary.text import output_names
 from ._tables.choices import periods_of
 from ._tables.constraints import read_constraints, read_signs
-from ._tables.names import column_names, named_table, target_names
+from ._tables.names import column_names, known_numbers, named_table, target_names
 from ._tables.reading import Categories, refuse_infinity
 from ._utils.arrays import Array
 from ._utils.threads import threads
 from ._utils.validation import (
-    check_auto_or_flag,
     check_auto_or_number,
     check_groups,
     check_number,
@@ -61,7 +60,7 @@ class BaseProjectionPursuit(
     """A sum of curves along directions, fitted under any loss."""
 
     r: int | str
-    detail: bool | str
+    detail: bool | int | str
     fit_type: str
     degree: int
     smoothing: float | str
@@ -105,7 +104,8 @@ class BaseProjectionPursuit(
         r = check_auto_or_number(self.r, "r", Integral, min_val=1, max_val=MAX_R)
         return Settings(
             r=r,
-            detail=check_auto_or_flag(self.detail, "detail"),
+            detail=self.detail is True or self.detail is np.True_,
+            most_small_terms=self._most_small_terms(r),
             most_terms=r or MAX_TERMS,
             smoother=family(int(self.degree)),
             smoothing=check_auto_or_number(
@@ -120,6 +120,19 @@ class BaseProjectionPursuit(
             eps_backfit=self.eps_backfit,
             rng=check_random_state(self.random_state),
         )
+
+    def _most_small_terms(self, r: int | None) -> int:
+        """Check `detail`, and return the most terms that it may have."""
+        if isinstance(self.detail, bool | np.bool_):
+            return MAX_SMALL_TERMS * bool(self.detail)
+        if isinstance(self.detail, Integral) and self.detail >= 0:
+            return int(self.detail)
+        if not (isinstance(self.detail, str) and self.detail == "auto"):
+            raise ValueError(
+                "detail must be 'auto', True, False or the most small terms, got "
+                f"{self.detail!r}."
+            )
+        return MAX_SMALL_TERMS * (r is None)
 
     def _output_weights(self, target: Array) -> Array | None:
         """Return the weights of the outputs' errors, or None for inverse variances."""
@@ -239,7 +252,7 @@ class BaseProjectionPursuit(
     @property
     def n_terms_(self) -> int:
         """The number of terms."""
-        return len(self._model.directions)
+        return len(self._model.main.directions)
 
     @property
     def _n_features_out(self) -> int:
@@ -248,7 +261,7 @@ class BaseProjectionPursuit(
     @property
     def directions_(self) -> Array:
         """The terms' unit directions, of shape (n_terms_, n_encoded_features)."""
-        return self._model.directions
+        return self._model.main.directions
 
     @property
     def encoded_feature_names_(self) -> Array:
@@ -267,7 +280,7 @@ class BaseProjectionPursuit(
 
     @property
     def feature_importances_(self) -> Array:
-        """Each input column's share of the model's mean squared slope."""
+        """Each input column's share of the variance of the reasons."""
         return self._fitted.feature_importances
 
     @property
@@ -288,13 +301,7 @@ class BaseProjectionPursuit(
 
     def _numbers(self, X: Any) -> Array:
         """Return new rows as floats (rows, input columns), with categories as indices."""
-        categories = self._fitted.categories
-        table = named_table(
-            self, X, reset=False, mixed=categories.count(None) < len(categories)
-        )
-        numbers = table.numbers(categories, self._fitted.times)
-        refuse_infinity(numbers, table.names)
-        return numbers
+        return known_numbers(self, X, self._fitted.categories, self._fitted.times)
 
     def _by_block(self, X: Any, measure: Callable[[Array], Array]) -> Array:
         """Join `measure` of each encoded block (columns, rows), with the rows first."""
@@ -323,7 +330,7 @@ class BaseProjectionPursuit(
         ndarray of shape (n_samples, n_terms_)
             The projections, most important first.
         """
-        return self._by_block(X, lambda encoded: self._model.directions @ encoded)
+        return self._by_block(X, lambda encoded: self._model.main.directions @ encoded)
 
     def predict_terms(self, X: ArrayLike) -> Array:
         """Return each term's share of eta, the prediction before any link.
@@ -339,14 +346,7 @@ class BaseProjectionPursuit(
             A model with a detail has one more term, the last, for that. Summed over the
             terms and added to `intercept_`, these give eta.
         """
-        model = self._model
-
-        def shares(encoded: Array) -> Array:
-            values, detail = model.parts(encoded)
-            main = model.loadings.T[:, :, None] * values
-            return main if model.detail is None else np.hstack([main, detail[:, None]])
-
-        joined = self._by_block(X, shares)
+        joined = self._by_block(X, self._model.shares)
         return joined[:, :, 0] if self._fitted.single_output else joined
 
     def summary(

@@ -17,7 +17,7 @@ from ._utils.arrays import Array
 from ._utils.validation import check_labels, check_option, check_weights
 
 MAX_CLASSES = 500
-#: The floor of a log probability. Its exponential is not yet 0.
+#: The least log probability. Its exponential is not yet 0.
 LEAST_LOG = -700.0
 
 
@@ -63,7 +63,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         self,
         r: int | str = "auto",
         *,
-        detail: bool | str = "auto",
+        detail: bool | int | str = "auto",
         fit_type: str = "spline",
         degree: int = 3,
         smoothing: float | str = "auto",
@@ -114,7 +114,7 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
-            The rows, in any units, with any categories and gaps.
+            The rows, in any units, with any categories and missing values.
         y : array-like of shape (n_samples,)
             The class labels.
         sample_weight : array-like of shape (n_samples,), default=None

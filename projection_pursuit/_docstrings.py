@@ -11,9 +11,11 @@ _PARTS = {
         Number of terms. "auto" adds terms while they pay, up to 24, and mixes them with
         a linear model as held-out rows show best. An integer, up to 200, gives exactly
         that many, and those that the data cannot support are flat.
-    detail : "auto" or bool, default="auto"
+    detail : "auto", bool or int, default="auto"
         Whether the model has a detail: many small terms, for steps and local structure.
         "auto" keeps one where held-out rows show a gain, and only with ``r="auto"``.
+        It grows with the table, to 1,024 small terms. An integer is the most small
+        terms, of a detail that is kept where it shows a gain.
     fit_type : {"spline", "polyfit"}, default="spline"
         Whether a curve is a penalised spline or one polynomial.
     degree : int, default=3
@@ -71,7 +73,8 @@ _PARTS = {
     detail_importance_ : float
         The detail's share of the summed variance of the terms and the detail, or 0.0.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each input column's share of the model's mean squared slope, in standardised units.
+        Each input column's share of the summed variance of the reasons that
+        `inspection.explain` gives for the training rows.
     intercept_ : float or ndarray of shape (n_outputs,)
         The constant part of eta. Terms have mean 0 on the training rows.
     loss_curve_ : ndarray of shape (n_iter_,)

@@ -77,7 +77,7 @@ default="squared_error"
         self,
         r: int | str = "auto",
         *,
-        detail: bool | str = "auto",
+        detail: bool | int | str = "auto",
         fit_type: str = "spline",
         degree: int = 3,
         smoothing: float | str = "auto",
@@ -132,7 +132,7 @@ default="squared_error"
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
-            The rows, in any units, with any categories and gaps.
+            The rows, in any units, with any categories and missing values.
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -221,9 +221,7 @@ default="squared_error"
         fitted, model = self._fitted, self._model
         if not return_std:
             return self._mean(self._by_output(X, model.eta))
-        both = self._by_output(
-            X, lambda x: np.array([model.eta(x), fitted.posterior.eta_std(model, x)])
-        )
+        both = self._by_output(X, lambda x: np.array([model.eta(x), model.eta_std(x)]))
         eta, std = both[..., 0].copy(), both[..., 1]
         return self._mean(eta), std * LINKS[fitted.link].slope(eta)
 
@@ -272,7 +270,7 @@ default="squared_error"
 
     def _at_scores(self, X: ArrayLike, scores: Array) -> Array:
         fitted = self._fitted
-        model, posterior, errors = fitted.model, fitted.posterior, fitted.errors
+        model, errors = fitted.model, fitted.errors
         if errors is None:
             raise ValueError(
                 "This model was stored without the distribution of its target: refit it."
@@ -283,9 +281,7 @@ default="squared_error"
         link = LINKS[fitted.link]
         return self._by_output(
             X,
-            lambda x: errors.at_scores(
-                scores, link, model.eta(x), posterior.eta_std(model, x), x
-            ),
+            lambda x: errors.at_scores(scores, link, model.eta(x), model.eta_std(x), x),
         )
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Array]:

@@ -27,7 +27,7 @@ from ._explore.projection import Projection
 from ._explore.search import Search
 from ._explore.table import Rows, in_canonical_order, sphere
 from ._explore.views import find_views, loadings
-from ._tables.names import column_names, named_table
+from ._tables.names import column_names, known_numbers, named_table
 from ._tables.reading import refuse_infinity
 from ._utils.arrays import Array
 from ._utils.threads import threads
@@ -40,9 +40,9 @@ class ProjectionPursuitTransformer(
     """Find the linear views of a table that an index scores as most interesting.
 
     Directions are orthogonal once the data is sphered, so that the projections of the
-    rows that were fitted are uncorrelated, or nearly so if the default index met gaps.
-    The exception is `"fisher"` with as many components as classes or more: each further
-    direction is orthogonal to the others in the standardised columns.
+    rows that were fitted are uncorrelated, or nearly so if the default index met missing
+    values. The exception is `"fisher"` with as many components as classes or more: each
+    further direction is orthogonal to the others in the standardised columns.
 
     Parameters
     ----------
@@ -70,7 +70,7 @@ class ProjectionPursuitTransformer(
     categorical_features : "from_dtype", None or array-like, default="from_dtype"
         The columns that hold categories: positions, names or a boolean mask.
         "from_dtype" takes a data frame's categorical and text columns, and None takes
-        none. Any column may have gaps.
+        none. Any column may have missing values.
     n_init : int, default=32
         The number of starts that are climbed for each direction.
     max_iter : int, default=500
@@ -92,8 +92,8 @@ class ProjectionPursuitTransformer(
         each is positive, unless a callable index scores that sign lower.
     index_values_ : ndarray of shape (n_components,)
         The index of each projection of the training rows, which the default index takes
-        without outliers and with gaps filled. After a joint search, each entry is the
-        index of the whole view.
+        without outliers and with missing values filled. After a joint search, each entry
+        is the index of the whole view.
     encoded_feature_names_ : ndarray of shape (n_encoded_features,)
         The names of the columns of `directions_`.
     n_iter_ : int
@@ -146,7 +146,7 @@ class ProjectionPursuitTransformer(
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
-            The rows, in any units, perhaps with categories, times and gaps.
+            The rows, in any units, perhaps with categories, times and missing values.
         y : array-like of shape (n_samples,), default=None
             Class labels for `"fisher"` and `"kl"`. Other indices ignore it.
 
@@ -284,16 +284,15 @@ class ProjectionPursuitTransformer(
         chosen = self.categorical_features
         if fitted:
             categories, times, ranks = fitted.categories, fitted.times, fitted.ranks
-            mixed = categories.count(None) < len(categories)
-            table = named_table(self, X, reset=False, mixed=mixed)
+            numbers = known_numbers(self, X, categories, times)
         else:
             table = named_table(
                 self, X, reset=True, mixed=not isinstance(chosen, str | None)
             )
             categories = table.categories(chosen, np.ones(table.shape[0], bool))
             times, ranks = table.times(categories), table.ranks(categories)
-        numbers = table.numbers(categories, times)
-        refuse_infinity(numbers, table.names)
+            numbers = table.numbers(categories, times)
+            refuse_infinity(numbers, table.names)
         return Rows(
             numbers.T, np.zeros(len(numbers), np.intp), categories, times, ranks
         )

@@ -221,8 +221,8 @@ def make_bearing_sensors(
     usual, spread, responses, weights = map(
         np.array, zip(*_SENSORS.values(), strict=True)
     )
-    own = np.sqrt(1 - np.sum(responses**2, axis=1))
-    mixing = np.vstack([responses.T, np.diag(own)])
+    unshared = np.sqrt(1 - np.sum(responses**2, axis=1))
+    mixing = np.vstack([responses.T, np.diag(unshared)])
     standardised = rng.standard_normal((n_samples, len(mixing))) @ mixing
     directions = weights.T / np.linalg.norm(weights, axis=0)[:, None]
     deviations = np.linalg.norm(mixing @ directions.T, axis=0)

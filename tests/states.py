@@ -15,7 +15,7 @@ def constant(X, y, loss=None, **params):
         [Block(X.T.copy(), y[None], np.ones(len(y)), np.zeros(len(y), np.uint8))],
         np.arange(X.shape[1]),
     )
-    return State.constant(Objective(rows, loss or SquaredError(), settings)).measured()
+    return State.constant(Objective(rows, loss or SquaredError(), settings))
 
 
 def with_term(state, direction, curve=np.positive):

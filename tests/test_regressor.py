@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit._core.columns.working import check_room
 from projection_pursuit.datasets import make_hwang, make_ridge_regression
+from projection_pursuit.inspection import explain
 
 BASE = simulate()
 
@@ -89,11 +90,12 @@ def test_attributes_follow_their_definitions(model):
     assert (np.diff(model.loss_curve_) <= 0).all()
 
 
-def test_feature_importances_are_mean_squared_slopes(model):
-    nudges = 1e-6 * np.diag(BASE.X.std(axis=0))
-    slopes = [model.predict(BASE.X + d) - model.predict(BASE.X - d) for d in nudges]
-    squares = np.mean(np.square(slopes), axis=1)
-    assert_allclose(model.feature_importances_, squares / squares.sum(), rtol=1e-5)
+def test_feature_importances_are_shares_of_the_variance_of_the_reasons(model):
+    variances = explain(model, BASE.X).values.var(axis=0)
+    assert_allclose(model.feature_importances_, variances / variances.sum(), rtol=1e-5)
+    line = fit(BASE.X, BASE.X[:, :2] @ [2, 1]).feature_importances_[:2]
+    variances = BASE.X[:, :2].var(axis=0) * [4, 1]
+    assert_allclose(line, variances / variances.sum(), rtol=1e-4)
 
 
 def test_stages_are_the_models_of_each_size(model):

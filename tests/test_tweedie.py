@@ -99,3 +99,15 @@ def test_a_column_of_targets_is_predicted_as_a_column(loss):
     assert model.predict(X).shape == (100, 1)
     assert model.predict_interval(X).shape == (100, 1, 2)
     assert (model.predict(X)[:, 0] == flat.predict(X)).all()
+
+
+@pytest.mark.parametrize("params", [{"loss": "tweedie"}, {"loss": "poisson", "r": 2}])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fitted_total_of_rare_heavy_costs_is_the_training_total(seed, params):
+    rng = np.random.default_rng(seed)
+    table = np.column_stack([rng.integers(150, size=3000), rng.normal(size=3000)])
+    risk = np.exp(rng.normal(0, 0.5, 150)[table[:, 0].astype(int)] + table[:, 1] / 2)
+    costs = (rng.random((2, 3000)) < 0.02 * risk).T * rng.lognormal(9, 2, (3000, 2))
+    exposure = rng.uniform(0.1, 1, 3000)
+    model = fit(table, costs, exposure, categorical_features=[0], **params)
+    assert_allclose(exposure @ model.predict(table), exposure @ costs, rtol=1e-9)

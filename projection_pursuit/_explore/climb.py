@@ -17,7 +17,7 @@ FIRST_STEP, LONGEST_STEP = 0.1, 0.7
 ARMIJO, BACKTRACK = 1e-4, 0.3
 
 
-class Summits(NamedTuple):
+class Maxima(NamedTuple):
     """Where climbs ended, the trial steps they took, and whether all had converged."""
 
     directions: Array
@@ -30,7 +30,7 @@ def climb(
     starts: Array,
     max_iter: int,
     tol: float,
-) -> Summits:
+) -> Maxima:
     """Climb from each row of `starts` until its next step is no longer than `tol`.
 
     `objective` gives the values and gradients of rows, whose length it must ignore. Each
@@ -45,17 +45,17 @@ def climb(
     while True:
         active = np.flatnonzero(np.vecdot(steps, steps) > max(tol, 1e-14) ** 2)
         if not len(active) or n_iter == max_iter:
-            return Summits(points, max(n_iter, 1), not len(active))
+            return Maxima(points, max(n_iter, 1), not len(active))
         n_iter += 1
-        trials = unit(points[active] + steps[active])
-        new_values, new_gradients = objective(trials)
+        proposals = unit(points[active] + steps[active])
+        new_values, new_gradients = objective(proposals)
         promised = np.vecdot(steps[active], gradients[active])
         better = new_values > values[active] + ARMIJO * promised
         steps[active[~better]] *= BACKTRACK
         moved = active[better]
-        moves[moved, 0] = trials[better] - points[moved]
+        moves[moved, 0] = proposals[better] - points[moved]
         bends[moved, 0] = gradients[moved] - new_gradients[better]
-        points[moved], values[moved] = trials[better], new_values[better]
+        points[moved], values[moved] = proposals[better], new_values[better]
         gradients[moved] = new_gradients[better]
         _propose(moved, points, gradients, moves, bends, steps)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._utils.arrays import Array
-from .gaps import filled
+from .imputation import filled
 from .sample import CHUNK_ROWS
 from .sphering import find_sphering, most_dimensions
 

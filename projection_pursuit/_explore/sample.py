@@ -96,11 +96,11 @@ class Sample:
 
     @cached_property
     def class_contrast(self) -> Array:
-        """The mean squared gap between a class's covariance and that of all rows."""
+        """The mean square of a class's covariance less that of all rows."""
         total = np.zeros_like(self.covariance)
         order = np.argsort(self.labels, kind="stable")
         for rows in np.split(order, np.cumsum(self.class_sizes)[:-1]):
             if len(rows):
-                gap = self.take(rows).covariance - self.covariance
-                total += len(rows) * gap @ gap
+                excess = self.take(rows).covariance - self.covariance
+                total += len(rows) * excess @ excess
         return total / self.n

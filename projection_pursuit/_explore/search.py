@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from .._utils.arrays import Array, Mapper
-from .climb import Summits, climb
+from .climb import Maxima, climb
 from .indices import Index
 from .indices.base import eigenvectors, orthonormal
 from .sample import Sample
@@ -52,12 +52,12 @@ class Landscape:
             ranked = ranked[np.abs(ranked @ ranked[0]) < SAME_HILL]
         return np.array(chosen)
 
-    def climb(self, starts: Array, max_iter: int, tol: float) -> Summits:
+    def climb(self, starts: Array, max_iter: int, tol: float) -> Maxima:
         """Climb from each start."""
         tasks = self._tasks(starts)
         ends = self.mapper(lambda task: climb(self._slopes, task, max_iter, tol), tasks)
         directions, n_iters, converged = zip(*ends, strict=True)
-        return Summits(np.vstack(directions), max(n_iters), all(converged))
+        return Maxima(np.vstack(directions), max(n_iters), all(converged))
 
     def _tasks(self, points: Array) -> list[Array]:
         n_axes = points.shape[1] // len(self.basis)
@@ -91,7 +91,7 @@ class Search:
         sphering: Sphering,
         rng: np.random.RandomState,
         mapper: Mapper,
-    ) -> Iterator[Summits]:
+    ) -> Iterator[Maxima]:
         """Yield each direction as it is found, and then any joint view of all."""
         samples, count = _growing(sample), self.index.candidates_per_start * self.n_init
         candidates = np.vstack(
@@ -108,23 +108,23 @@ class Search:
             whole = Landscape(self.index, scored, basis, mapper)
             # These come from all rows, and can show what a subsample is too small to.
             suggested = self.index.starts(basis, sample)
-            summit = self._highest(
+            maximum = self._highest(
                 whole, samples, suggested, candidates @ basis.T, self.index.guide
             )
-            found = np.vstack([found, summit.directions])
-            yield summit
+            found = np.vstack([found, maximum.directions])
+            yield maximum
         if self.joint:
             whole = Landscape(self.index, sample, np.eye(len(sample.Z)), mapper)
             drawn = _random(sphering, count * len(found), rng)
             frames = self.index.steered(drawn, sample).reshape(count, *found.shape)
-            summit = self._highest(
+            maximum = self._highest(
                 whole,
                 samples,
                 _joint_starts(found, sample),
                 _flat(frames),
                 self.index.joint_guide,
             )
-            yield summit._replace(directions=self._axes(summit.directions, sample))
+            yield maximum._replace(directions=self._axes(maximum.directions, sample))
 
     def follow(self, sample: Sample, directions: Array) -> Array:
         """Climb on `sample` from `directions`, with no new starts."""
@@ -166,29 +166,29 @@ class Search:
         suggested: Array,
         candidates: Array,
         guide: Index | None,
-    ) -> Summits:
-        """Climb the best candidates in rounds, and return the one highest summit."""
+    ) -> Maxima:
+        """Climb the best candidates in rounds, and return the one highest maximum."""
         rough = min(self.max_iter, ROUGH_ITER), max(self.tol, ROUGH_TOL)
         pool = np.vstack([suggested, candidates])
         if guide:
             smooth = replace(whole, index=guide, sample=samples[0])
-            summits = smooth.climb(smooth.best(pool, self.n_init), *rough)
-            pool = np.vstack([summits.directions, pool])
+            maxima = smooth.climb(smooth.best(pool, self.n_init), *rough)
+            pool = np.vstack([maxima.directions, pool])
         count = self.n_init
         for sample in samples:
             part = replace(whole, sample=sample)
-            summits = part.climb(part.best(pool, count), *rough)
-            pool = np.vstack([suggested, summits.directions])
+            maxima = part.climb(part.best(pool, count), *rough)
+            pool = np.vstack([suggested, maxima.directions])
             count = ceil(count / GROWTH)
         if count > 1:
             pool = whole.climb(whole.best(pool, count), *rough).directions
-        summit = whole.climb(whole.best(pool, 1), self.max_iter, self.tol)
-        return summit._replace(directions=_times(summit.directions, whole.basis))
+        maximum = whole.climb(whole.best(pool, 1), self.max_iter, self.tol)
+        return maximum._replace(directions=_times(maximum.directions, whole.basis))
 
     def _axes(self, view: Array, sample: Sample, near: Array | None = None) -> Array:
         """Return a joint view's axes.
 
-        If the index leaves them open, they are its best, or its summits `near` these.
+        If the index leaves them open, they are its best, or its maxima `near` these.
         """
         frame = orthonormal(view, sample)[0][0]
         if not self.index.rotates:

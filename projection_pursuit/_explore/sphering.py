@@ -17,8 +17,9 @@ ROWS_PER_DIMENSION, FEWEST_AXES = 5, 10
 class Sphering:
     """Principal `axes` (dimensions, columns), and the `variances` along them.
 
-    Where gaps were filled to find these, `readers` (dimensions, columns) estimate each
-    sphered dimension from columns whose gaps are at the mean, as `transform` has them.
+    Where missing values were filled to find these, `readers` (dimensions, columns)
+    estimate each sphered dimension from columns whose missing values are at the mean, as
+    `transform` has them.
     """
 
     axes: Array

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.columns.plain import Table, plain_encoding
+from .._core.columns.plain import TrainingSet, plain_encoding
 from .._core.rows.blocks import BLOCK_ROWS, Block
 from .._core.rows.deduplicate import distinct_rows
-from .._model.encoding import NUMBER, Encoding
+from .._model.encoding import Encoding
 from .._model.times import Times
 from .._tables.reading import Categories
 from .._utils.arrays import Array
-from .gaps import filled
+from .imputation import filled
 from .outliers import probe, without_outliers
 from .sample import Sample
 from .search import Search
@@ -40,8 +40,8 @@ class Rows(NamedTuple):
 class Sphered(NamedTuple):
     """The rows numbered `kept`, taken through an encoding and a sphering.
 
-    `sphering` is of the rows that are searched, whose gaps a robust index fills. `plain` is
-    of the rows as `transform` has them, with gaps at the mean.
+    `sphering` is of the rows that are searched, whose missing values a robust index
+    fills. `plain` is of the rows as `transform` has them, with those at the mean.
     """
 
     encoding: Encoding
@@ -70,7 +70,8 @@ def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphere
     for cells, kept in _choices(rows, index.robust):
         encoding = fitted or _learn_encoding(cells, rows)
         columns = encoding.encode(cells)
-        gaps = np.isnan(cells)[encoding.source] & (encoding.kind == NUMBER)[:, None]
+        numbers = encoding.mask(encoding.numbers)
+        missing = np.isnan(cells)[encoding.source] & numbers[:, None]
         del cells
         if fitted:
             # This first step brings a constant column to exactly 0.
@@ -88,16 +89,17 @@ def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphere
             "nothing to the rank."
         )
     plain, Z = sphering, sphering.matrix @ columns
-    if index.robust and gaps.any():
-        numbers = encoding.kind == NUMBER
-        whole = np.where(gaps, np.nan, columns)
+    if index.robust and missing.any():
+        whole = np.where(missing, np.nan, columns)
         whole[numbers] = filled(whole[numbers])
         whole -= whole.mean(axis=1, keepdims=True)
-        own = find_sphering(whole, len(plain.axes))
-        if len(own.axes) >= n_components:
-            # Copies that differ only in gaps are now one.
-            columns, unfilled, Z = whole, Z, own.matrix @ whole
-            sphering = replace(own, readers=Z @ unfilled.T / len(kept) @ plain.matrix)
+        refilled = find_sphering(whole, len(plain.axes))
+        if len(refilled.axes) >= n_components:
+            # Copies that differ only in missing values are now one.
+            columns, unfilled, Z = whole, Z, refilled.matrix @ whole
+            sphering = replace(
+                refilled, readers=Z @ unfilled.T / len(kept) @ plain.matrix
+            )
     sample = Sample(
         Z,
         rows.labels[kept],
@@ -118,12 +120,14 @@ def _choices(rows: Rows, robust: bool) -> Iterator[tuple[Array, Array]]:
 def _learn_encoding(cells: Array, rows: Rows) -> Encoding:
     """Encode as the other estimators do, but neither clip nor warp: views are linear."""
     n = cells.shape[1]
-    # Weights of 1 make rare levels and gaps rare by their count of rows.
+    # Weights of 1 make rare levels and missing values rare by their count of rows.
     block = Block(cells, np.empty((0, n)), np.ones(n), np.zeros(n, np.uint8))
     scores = {k: ranks[None, None] for k, ranks in rows.ranks.items()}
-    encoding = plain_encoding(Table([block], rows.categories, scores=scores))
-    endless = np.full(len(encoding.source), np.inf)
-    return replace(encoding, low=-endless, high=endless)
+    encoding = plain_encoding(TrainingSet([block], rows.categories, scores=scores))
+    endless = np.full(len(encoding.numbers.place), np.inf)
+    return replace(
+        encoding, numbers=replace(encoding.numbers, low=-endless, high=endless)
+    )
 
 
 def _discreteness(columns: Array, sphering: Sphering) -> Array:

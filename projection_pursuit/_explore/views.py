@@ -39,8 +39,8 @@ def find_views(
         unit=" searches",
         disable=not verbose,
     )
-    summits = list(bar)[-1:] if search.joint else list(bar)
-    ends, n_iters, converged = zip(*summits, strict=True)
+    maxima = list(bar)[-1:] if search.joint else list(bar)
+    ends, n_iters, converged = zip(*maxima, strict=True)
     found = signed(np.vstack(ends), sphering, search.index, sample)
     values = search.values(found, sample)
     alone = search.index.values(found, sample) if search.joint else values

@@ -43,9 +43,9 @@ class Errors:
         """
         mean, found = link.mean(eta), np.empty((len(scores), *eta.shape))
         scale = deviation(link, eta, std, self.noise, self.power)
-        for k, own in enumerate(eta):
-            odds = odds_at(own, self.knots[k], self.zero_odds[k])
-            spread = scale[k] * np.interp(own, self.knots[k], self.spreads[k])
+        for k, row in enumerate(eta):
+            odds = odds_at(row, self.knots[k], self.zero_odds[k])
+            spread = scale[k] * np.interp(row, self.knots[k], self.spreads[k])
             curves = self.directions[k] @ X, self.places[k], self.factors[k]
             spread *= np.prod(list(map(np.interp, *curves)), axis=0)
             levels, zero = scores[:, None], np.zeros(1, dtype=bool)

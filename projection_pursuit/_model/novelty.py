@@ -8,7 +8,7 @@ from .._utils.arrays import Array
 from .encoding import Encoding
 
 #: The novelty of a row that lacks a value where the training rows had one.
-NEW_GAP = 2.0
+NEWLY_MISSING = 2.0
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Novelty:
     - Its Mahalanobis distance. The encoded columns form runs of `width`, the last perhaps
       shorter. The distance is the length of the vector whose entry e is `whitening[e]`
       times the run that holds e.
-    - `|cell - centre| / radius` of any raw cell that is no gap.
-    - NEW_GAP, if an encoded column has no value and its input column is `complete`.
+    - `|cell - centre| / radius` of any raw cell that is not missing.
+    - NEWLY_MISSING, if an encoded column has no value and its input column is `complete`.
     """
 
     whitening: Array  # (encoded columns, width), float32, lower triangular in each run
@@ -39,5 +39,7 @@ class Novelty:
         with np.errstate(over="ignore"):
             far = np.abs(raw - self.centre[:, None]) / self.radius[:, None]
         watched = self.complete[encoding.source] > 0
-        others = np.maximum(np.sqrt(squares), NEW_GAP * blank[watched].any(axis=0))
+        others = np.maximum(
+            np.sqrt(squares), NEWLY_MISSING * blank[watched].any(axis=0)
+        )
         return np.fmax(others, np.fmax.reduce(far, axis=0))

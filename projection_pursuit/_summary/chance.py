@@ -17,17 +17,17 @@ def beyond_chance(fitted: Fitted) -> Array:
     These are Wald tests. The fit kept the best of all weights, so each test pays for all
     of them (Bonferroni).
     """
-    model, encoding = fitted.model, fitted.encoding
+    main, encoding = fitted.model.main, fitted.encoding
     n_columns = max(np.sum(np.isfinite(encoding.scale)), 1)
     level = LEVEL / n_columns / max(int(np.sum(fitted.term_importances > 0)), 1)
     # A curve has variance 1, so its loading is measured about as well as the intercept.
-    errors = np.hypot.reduce(fitted.posterior.intercept, axis=1)
-    statistics = np.sum(_scores(model.loadings, errors) ** 2, axis=1)
+    errors = np.hypot.reduce(main.modes.intercept, axis=1)
+    statistics = np.sum(_scores(main.loadings, errors) ** 2, axis=1)
     # Keeping the best of the columns gains from noise too, though they left no parameter.
-    kept = np.count_nonzero(model.directions, axis=1).clip(1, n_columns)
+    kept = np.count_nonzero(main.directions, axis=1).clip(1, n_columns)
     selection = np.minimum(2 * kept * np.log(n_columns / kept), n_columns - kept)
     real = chdtrc(np.maximum(fitted.term_dof, 1) + selection, statistics) < level
-    scores = _scores(centred(encoding, model.directions), centred_std(fitted))[real]
+    scores = _scores(centred(encoding, main.directions), centred_std(fitted))[real]
     clear = (chdtrc(1, scores**2) < level).any(axis=0)
     if real.sum() > 1:
         clear |= chdtrc(1, _net_scores(fitted, real) ** 2).min(axis=0) < level / len(
@@ -45,16 +45,16 @@ def _net_scores(fitted: Fitted, terms: Array) -> Array:
 
     Terms that are much alike can trade weights, so that only this sum is clear.
     """
-    model, posterior = fitted.model, fitted.posterior
-    Z = model.grids[:, :1] + model.grids[:, 1:] * np.array([0.3, 0.7])
+    main, posterior = fitted.model.main, fitted.model.main.modes
+    Z = main.grids[:, :1] + main.grids[:, 1:] * np.array([0.3, 0.7])
     runs = np.where(terms, Z[:, 1] - Z[:, 0], np.inf)[:, None]
-    slopes = np.diff(model.along(Z)) / runs
-    bends = np.diff(posterior.curve_modes(model, Z), axis=1)[:, 0] / runs
-    directions = centred(fitted.encoding, model.directions)
+    slopes = np.diff(main.along(Z)) / runs
+    bends = np.diff(main.curve_modes(Z), axis=1)[:, 0] / runs
+    directions = centred(fitted.encoding, main.directions)
     turns = centred(fitted.encoding, posterior.directions.mT)
     scores = []
     for loadings, changes in zip(
-        model.loadings.T, posterior.loadings.swapaxes(0, 1), strict=True
+        main.loadings.T, posterior.loadings.swapaxes(0, 1), strict=True
     ):
         gains = loadings * slopes[:, 0]
         modes = np.tensordot(gains, turns, 1)

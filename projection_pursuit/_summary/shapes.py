@@ -12,14 +12,14 @@ STRAIGHT, TURN, STEP = 0.04, 0.08, 0.5
 
 def shapes(fitted: Fitted) -> list[str]:
     """Describe each curve over its grid, which spans the bulk of the training rows."""
-    model = fitted.model
-    Z = model.grids[:, :1] + model.grids[:, 1:] * np.linspace(0, 1, 61)
-    values, std = model.along(Z), fitted.posterior.term_std(model, Z)
+    main = fitted.model.main
+    Z = main.grids[:, :1] + main.grids[:, 1:] * np.linspace(0, 1, 61)
+    values, std = main.along(Z), main.term_std(Z)
     return [
-        shape(values[j], std[j, k] / abs(model.loadings[j, k]))
-        if fitted.term_importances[j] and model.loadings[j, k]
+        shape(values[j], std[j, k] / abs(main.loadings[j, k]))
+        if fitted.term_importances[j] and main.loadings[j, k]
         else "flat"
-        for j, k in enumerate(np.abs(model.loadings).argmax(axis=1))
+        for j, k in enumerate(np.abs(main.loadings).argmax(axis=1))
     ]
 
 

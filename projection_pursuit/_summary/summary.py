@@ -15,7 +15,7 @@ from .._utils.arrays import Array
 from .._utils.validation import check_number
 from .chance import LEVEL, beyond_chance
 from .shapes import shapes
-from .tables import Table
+from .tables import TextTable
 from .text import number
 from .units import centred, centred_std, formula, labels, unit
 
@@ -109,7 +109,7 @@ class Summary:
     def _repr_html_(self) -> str:
         return "\n".join(table.html() for table in self._tables())
 
-    def _tables(self) -> Iterator[Table]:
+    def _tables(self) -> Iterator[TextTable]:
         overall = [
             ("loss", self.loss),
             ("distinct rows", f"{self.n_rows:,}"),
@@ -123,7 +123,7 @@ class Summary:
             ),
             ("intercept", self._by_output(self.intercept)),
         ]
-        yield Table(self.estimator, "<<", (), overall)
+        yield TextTable(self.estimator, "<<", (), overall)
         terms = [
             (
                 str(j),
@@ -136,19 +136,19 @@ class Summary:
         ]
         header: Sequence[str]
         header = "term", "importance", "dof", "shape", "loading (standard deviation)"
-        yield Table("Terms", ">>><<", header, terms)
+        yield TextTable("Terms", ">>><<", header, terms)
         if self.columns:
             header = "term", "column", "weight", "std error", "in original units", ""
-            yield Table("Directions", "><>>><", header, list(self._weight_rows()))
+            yield TextTable("Directions", "><>>><", header, list(self._weight_rows()))
             rows = [
                 ("" if place else str(j), line)
                 for j, term in enumerate(self.terms)
                 for place, line in enumerate(_lines(term.formula))
             ]
             if rows:
-                yield Table("Formulas", "><", ("term", "projection"), rows)
+                yield TextTable("Formulas", "><", ("term", "projection"), rows)
             columns = [(name, f"{share:.1%}") for name, share in self.columns]
-            yield Table("Leading columns", "<>", ("column", "importance"), columns)
+            yield TextTable("Leading columns", "<>", ("column", "importance"), columns)
 
     def _held_out_rows(self) -> Iterator[tuple[str, str]]:
         if self.held_out is None:
@@ -193,9 +193,9 @@ def summarise(
         check_number(max_features, "max_features", Integral, min_val=1)
     names, model = column_names(estimator, feature_names), fitted.model
     encoding, encoded_names = fitted.encoding, fitted.encoded_names(names)
-    directions, errors = centred(encoding, model.directions), centred_std(fitted)
+    directions, errors = centred(encoding, model.main.directions), centred_std(fitted)
     original, written = directions / encoding.scale, labels(encoding, encoded_names)
-    variances, terms = encoding.variances(model.directions), []
+    variances, terms = encoding.variances(model.main.directions), []
     for j, shape in enumerate(shapes(fitted)):
         direction = directions[j] * (shape != "flat")
         listed = [
@@ -214,7 +214,7 @@ def summarise(
             Weight._make([encoded_names[e], *figures[e], units[e]]) for e in listed
         ]
         importance, dof = float(fitted.term_importances[j]), float(fitted.term_dof[j])
-        loadings = model.loadings[j].copy()
+        loadings = model.main.loadings[j].copy()
         n_omitted = int(np.count_nonzero(direction)) - len(listed)
         texts = (
             [written[e] for e in listed],

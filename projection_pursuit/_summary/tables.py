@@ -11,7 +11,7 @@ from .text import one_line
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """Rows under a title. `sides` has "<" or ">" for each column; `header` may be empty."""
 
     title: str

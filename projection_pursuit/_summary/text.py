@@ -13,13 +13,13 @@ def outputs(estimator: Any) -> list[Any]:
 
 def output_names(estimator: Any, transform: str = "{}") -> list[str]:
     """Say what each output of eta is. A regressor's target is written in `transform`."""
-    fitted, own = estimator._fitted, outputs(estimator)
+    fitted, labels = estimator._fitted, outputs(estimator)
     names = fitted.target_names
     if fitted.link in ("logit", "softmax"):
         start = "log odds of " if fitted.link == "logit" else "logit of "
-        return [f"{start}{names[0] + '=' if names else ''}{label}" for label in own]
-    if len(names) != len(own):
-        names = [f"y[{k}]" for k in own]
+        return [f"{start}{names[0] + '=' if names else ''}{label}" for label in labels]
+    if len(names) != len(labels):
+        names = [f"y[{k}]" for k in labels]
         if fitted.single_output:
             names = ["y"]
     start = "log mean of " if fitted.link == "log" else ""

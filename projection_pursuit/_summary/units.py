@@ -6,8 +6,10 @@ from functools import partial
 import numpy as np
 
 from .._core.columns.scaling import REACH
-from .._model.encoding import CYCLE, GAP, LEVEL, SCORE, Encoding
+from .._model.encoding import Encoding
 from .._model.fitted import Fitted
+from .._model.kinds.categorical import Levels, Scores
+from .._model.kinds.fenced import Numbers, Waves
 from .._utils.arrays import Array
 from .text import number
 
@@ -21,25 +23,25 @@ def centred(encoding: Encoding, directions: Array) -> Array:
     Only differences between a column's levels move a projection, so this changes none.
     """
     directions = directions.astype(float)
-    for k in np.flatnonzero(np.diff(encoding.offsets)).tolist():
-        levels = _levels(encoding, k)
-        if len(levels := levels[np.isfinite(encoding.scale[levels])]) > 1:
-            scale, own = encoding.scale[levels], directions[..., levels]
-            average = own @ (encoding.mean[levels] / scale)
-            directions[..., levels] = own - average[..., None] * scale
+    for levels in encoding.level_sets():
+        scale, weights = encoding.scale[levels], directions[..., levels]
+        average = weights @ (encoding.mean[levels] / scale)
+        directions[..., levels] = weights - average[..., None] * scale
     return directions
 
 
 def centred_std(fitted: Fitted) -> Array:
     """Return the posterior deviation of each `centred` weight (terms, columns)."""
-    turns = fitted.posterior.turns(fitted.model)
+    turns = fitted.model.main.turns()
     return np.linalg.norm(centred(fitted.encoding, turns), axis=1)
 
 
 def labels(encoding: Encoding, names: Sequence[str] | Array) -> list[str]:
     """Write the name of each encoded column within its warp, if it has one."""
-    warped = encoding.width > 0
-    return [_warp(encoding, e, n)[0] if warped[e] else n for e, n in enumerate(names)]
+    numbers, written = encoding.numbers, list(names)
+    for i in np.flatnonzero(numbers.width).tolist():
+        written[numbers.place[i]] = _warp(numbers, i, names[numbers.place[i]])[0]
+    return written
 
 
 def formula(encoding: Encoding, direction: Array, labels: Sequence[str]) -> list[str]:
@@ -52,9 +54,10 @@ def formula(encoding: Encoding, direction: Array, labels: Sequence[str]) -> list
         return []
     weights, means, texts = direction / encoding.scale, encoding.mean.copy(), []
     for e in used.tolist():
-        if encoding.width[e] > 0:
-            means[e] += _warp(encoding, e)[1]
-        flag = encoding.kind[e] in (LEVEL, GAP)
+        kind, i = encoding.locate(e)
+        if isinstance(kind, Numbers) and kind.width[i] > 0:
+            means[e] += _warp(kind, i)[1]
+        flag = kind is encoding.levels or kind is encoding.missing
         texts.append(f"[{labels[e]}]" if flag else labels[e])
     # Far from 0, a column's product and the constant cancel, and so need more digits.
     digits = 3 + int(np.ceil(np.log10(max(np.abs(weights * means).max() / 5, 1))))
@@ -79,26 +82,25 @@ def summed(
 
 def unit(encoding: Encoding, e: int, *, timed: bool = False) -> str:
     """Describe the change in the input, seconds if `timed`, that column `e` weighs."""
-    low, high = encoding.fence_low[e], encoding.fence_high[e]
-    fenced = np.isfinite([low, high]).any()
-    if encoding.kind[e] == GAP:
-        return f"if missing{' or out of range' if fenced else ''}, against average"
-    if encoding.kind[e] == LEVEL:
-        alone = len(_levels(encoding, encoding.source[e])) == 1
+    kind, i = encoding.locate(e)
+    if isinstance(kind, Levels):
+        alone = np.sum(kind.source == kind.source[i]) == 1
         return f"if so, against {'the rest' if alone else 'average'}"
-    if encoding.kind[e] == SCORE:
-        return (
-            "per level up" if encoding.is_rank(e) else "per unit of the level's score"
-        )
-    if encoding.kind[e] == CYCLE:
-        harmonic, period = encoding.harmonic[e], encoding.period[e]
+    if isinstance(kind, Scores):
+        return "per level up" if kind.is_rank(i) else "per unit of the level's score"
+    if isinstance(kind, Waves):
+        harmonic, period = kind.harmonic[i], kind.period[i]
         name = "cos" if harmonic > 0 else "sin"
         return f"per unit of {name}({2 * abs(harmonic)} pi x / {period:.10g})"
+    low, high = kind.fence_low[i], kind.fence_high[i]
+    fenced = np.isfinite([low, high]).any()
+    if not isinstance(kind, Numbers):
+        return f"if missing{' or out of range' if fenced else ''}, against average"
     text = "per second" if timed else "per unit"
-    if encoding.width[e] > 0:
-        text = f"per unit of {_warp(encoding, e)[0]}"
+    if kind.width[i] > 0:
+        text = f"per unit of {_warp(kind, i)[0]}"
     if fenced:
-        spread = min(high, encoding.high[e]) - max(low, encoding.low[e])
+        spread = min(high, kind.high[i]) - max(low, kind.low[i])
         ends = ("from", low), ("to" if np.isfinite(low) else "up to", high)
         said = (
             f" {word} {_place(end, spread)}" for word, end in ends if np.isfinite(end)
@@ -107,15 +109,11 @@ def unit(encoding: Encoding, e: int, *, timed: bool = False) -> str:
     return text
 
 
-def _levels(encoding: Encoding, k: int) -> Array:
-    return np.flatnonzero((encoding.source == k) & (encoding.kind == LEVEL))
-
-
-def _warp(encoding: Encoding, e: int, x: str = "x") -> tuple[str, float]:
+def _warp(numbers: Numbers, i: int, x: str = "x") -> tuple[str, float]:
     """Write the warp for the training rows, and return what that exceeds it by."""
-    origin, width = encoding.origin[e], encoding.width[e]
+    origin, width = numbers.origin[i], numbers.width[i]
     # The clipping range is the training range, widened by REACH times on each side.
-    u = (np.array([encoding.low[e], encoding.high[e]]) - origin) / width
+    u = (np.array([numbers.low[i], numbers.high[i]]) - origin) / width
     low, high = np.copysign(np.log1p(np.abs(u)), u)
     if low < 0 < high and abs(low + high) < 0.98 * (high - low) / (1 + 2 * REACH):
         inside = f"{x} {'+' if origin < 0 else '-'} {_place(abs(origin), width)}"

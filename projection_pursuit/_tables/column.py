@@ -13,7 +13,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._model.encoding import Category
+from .._model.kinds.base import Category
 from .._model.times import DATES, KINDS, ZONED, zone_of
 from .._utils.arrays import Array
 from .disguises import disguise
@@ -255,12 +255,12 @@ class Column:
 
     def seconds(self, kind: str) -> Array:
         """Return the seconds of a column that held times of this `kind` in fit."""
-        own, seconds = self.timed
+        held, seconds = self.timed
         zone = zone_of(kind) or "UTC"
-        if own is None or own == kind:
+        if held is None or held == kind:
             return seconds if zone == "UTC" else on_clock(seconds, zone)
-        if own not in DATES or kind not in DATES:
-            raise self._refusal(KINDS[own], f"In fit it had {KINDS[kind]}")
+        if held not in DATES or kind not in DATES:
+            raise self._refusal(KINDS[held], f"In fit it had {KINDS[kind]}")
         warnings.warn(
             f"Column {self._name!r} had {'a' if kind == ZONED else 'no'} time zone in "
             f"fit, unlike now. Dates without one are taken to be in {zone}. If they are "

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model.encoding import Category
+from .._model.kinds.base import Category
 
 #: The most levels that a column lists.
 MAX_LISTED = 100_000

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from .reading import Table
+from .._model.times import Times
+from .._utils.arrays import Array
+from .reading import Categories, Table, refuse_infinity
 
 
 def named_table(estimator: Any, X: Any, *, reset: bool, mixed: bool) -> Table:
@@ -21,6 +23,17 @@ def named_table(estimator: Any, X: Any, *, reset: bool, mixed: bool) -> Table:
     if named and reset:
         estimator.feature_names_in_ = np.array(table.names, dtype=object)
     return table
+
+
+def known_numbers(
+    estimator: Any, X: Any, categories: Categories, times: Times
+) -> Array:
+    """Return new rows as floats (rows, input columns), read as those of fit were."""
+    mixed = categories.count(None) < len(categories)
+    table = named_table(estimator, X, reset=False, mixed=mixed)
+    numbers = table.numbers(categories, times)
+    refuse_infinity(numbers, table.names)
+    return numbers
 
 
 def _check_names(given: list[str], known: list[str]) -> None:

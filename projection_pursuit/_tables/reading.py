@@ -1,8 +1,8 @@
 """Read a data frame or an array as a table of numbers.
 
 A category becomes its index in the column's sorted list, or -1 if it is not listed. A date,
-time or duration becomes seconds, and a gap NaN. A column that is empty in training lists no
-category, and so may hold anything.
+time or duration becomes seconds, and a missing value NaN. A column that is empty in
+training lists no category, and so may hold anything.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.utils import check_array
 
-from .._model.encoding import Categories, Category
+from .._model.encoding import Categories
+from .._model.kinds.base import Category
 from .._model.times import ZONED, Times, Zoned
 from .._utils.arrays import Array
 from .._utils.validation import FLOATS

@@ -105,7 +105,7 @@ def on_clock(seconds: Array, name: str) -> Array:
     def offsets(instants: Array) -> Array:
         distinct, places = np.unique(instants, return_inverse=True)
         local = ((epoch + timedelta(0, s)).astimezone(zone) for s in distinct.tolist())
-        return np.array([own.utcoffset() for own in local], "m8[s]").astype(int)[places]
+        return np.array([t.utcoffset() for t in local], "m8[s]").astype(int)[places]
 
     # Only on a day when the clocks change is each second looked up.
     instants = np.floor(seconds[known].clip(_FIRST, _LAST))
@@ -124,9 +124,9 @@ def from_seconds(kind: str, seconds: Array) -> list[Any]:
         seconds = seconds.clip(0, DAY - 1e-6)
     else:
         seconds = seconds.clip(-_LAST if kind == DURATION else _FIRST, _LAST)
-    spans = [timedelta(seconds=own) for own in seconds.tolist()]
+    spans = [timedelta(seconds=s) for s in seconds.tolist()]
     if kind == DURATION:
         return spans
     epoch = _EPOCH.replace(tzinfo=UTC) if kind == ZONED else _EPOCH
     dates = [epoch + span for span in spans]
-    return [own.time() for own in dates] if kind == TIME_OF_DAY else dates
+    return [moment.time() for moment in dates] if kind == TIME_OF_DAY else dates

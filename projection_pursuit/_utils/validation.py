@@ -49,7 +49,7 @@ def check_shares(values: Any, name: str) -> Array:
 
 
 def check_target(estimator: Any, y: Any, *, multi_output: bool = False) -> Array:
-    """Return the target as a dense array without gaps."""
+    """Return the target as a dense array without missing values."""
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -109,15 +109,6 @@ def check_weights(weights: ArrayLike | None, name: str, length: int) -> Array:
     if not checked.any():
         raise ValueError(f"{name} is all zero: at least one weight must be positive.")
     return checked
-
-
-def check_auto_or_flag(value: Any, name: str) -> bool | None:
-    """Return None for "auto", and otherwise the boolean."""
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if not (isinstance(value, str) and value == "auto"):
-        raise ValueError(f"{name} must be 'auto', True or False, got {value!r}.")
-    return None
 
 
 def check_groups(groups: ArrayLike | None, weights: Array) -> Array | None:

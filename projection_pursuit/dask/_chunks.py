@@ -83,12 +83,12 @@ def paired_chunks(X: Any, **others: Any) -> list[Delayed]:
     for name in recut:
         if graph.shuffled_apart(name, "X"):
             raise ValueError(f"X and {name} were shuffled into other chunks. {_REMEDY}")
-        for own in "X", name:
-            sizes[own] = sizes[own] or dask.compute(*map(dask.delayed(len), parts[own]))
+        for key in "X", name:
+            sizes[key] = sizes[key] or dask.compute(*map(dask.delayed(len), parts[key]))
         _check_length(sum(sizes["X"]), name, sum(sizes[name]))
         parts[name] = _recut(parts[name], sizes[name], sizes["X"])
     pair = dask.delayed(partial(_paired, list(parts), recut))
-    return [pair(*own) for own in zip(*parts.values(), strict=True)]
+    return [pair(*chunks) for chunks in zip(*parts.values(), strict=True)]
 
 
 def joined(parts: Sequence[Any]) -> Any:

@@ -27,10 +27,10 @@ class SharedGraph:
         tasks: dict[Any, Any] = {}
         self._keys, self._shuffles = {}, {}
         for name, collection in collections.items():
-            own = dict(collection.__dask_graph__())
+            its_tasks = dict(collection.__dask_graph__())
             self._keys[name] = list(flatten(collection.__dask_keys__()))
-            self._shuffles[name] = set(filter(_SHUFFLE.match, map(_name, own)))
-            tasks |= own
+            self._shuffles[name] = set(filter(_SHUFFLE.match, map(_name, its_tasks)))
+            tasks |= its_tasks
         _write_in_order(tasks)
         self._layer = f"rows-{uuid4().hex}"
         self._graph = HighLevelGraph.from_collections(self._layer, tasks)

@@ -17,10 +17,10 @@ from .._utils.validation import check_labels, check_weights
 from ._chunks import combined, joined, refuse_printed
 
 #: The sample is this share of the rows, within these limits.
-SHARE, LEAST_SAMPLE, MOST_SAMPLE = 0.25, 20_000, 130_000
+SHARE, LEAST_SAMPLE, MOST_SAMPLE = 0.4, 20_000, 130_000
 #: It has at least about this many rows of each class, or all of them.
 CLASS_ROWS = 200
-#: It has at least this many rows of each level, flag and column's gaps, or all of them.
+#: It has at least this many rows of each level, flag and missing column, or all of them.
 LEVEL_ROWS = 10
 #: Rows are sought for at most so many levels of a column.
 MOST_SOUGHT = MOST_SAMPLE // LEVEL_ROWS
@@ -72,7 +72,7 @@ def take_census(chunks: Sequence[Delayed]) -> Census:
     """Count the classes of delayed chunks, in one pass."""
     counted = dask.compute(*map(dask.delayed(_count), chunks))
     classes = sorted({label for sizes, *_ in counted for label in sizes})
-    table = np.array([[[own[c] for c in classes] for own in sums] for sums in counted])
+    table = np.array([[[n[c] for c in classes] for n in sums] for sums in counted])
     if not table.any():
         raise ValueError("X has no rows of positive weight.")
     return Census(np.array(classes), table[:, 0].astype(int), *table[:, 1:].sum(axis=0))
@@ -107,7 +107,7 @@ def draw_sample(
     categorical_features: Any,
     random_state: Any,
 ) -> Chunk:
-    """Gather a share `rate` of the rows, and more of rare classes, levels, flags and gaps.
+    """Gather a share `rate` of the rows, and more of those with a rare class or cell.
 
     The rows of a rare class are weighed back to a fair share. The few that are added for
     a rare cell keep their weight, so that the encoding gives that cell a column.
@@ -118,8 +118,8 @@ def draw_sample(
     seeds = rng.randint(2**31 - 1, size=len(chunks)).tolist()
 
     def is_drawn(chunk: Chunk, seed: int) -> Array:
-        own = _by_class(chunk, classes, chances)
-        return np.random.default_rng(seed).random(len(own)) < own
+        by_row = _by_class(chunk, classes, chances)
+        return np.random.default_rng(seed).random(len(by_row)) < by_row
 
     def draw(chunk: Chunk, seed: int) -> Chunk:
         return weighed(
@@ -147,7 +147,7 @@ class _Common(NamedTuple):
     """What a sample has enough of in a column. `values` is None if it has of all."""
 
     values: pd.Index | None
-    gaps: bool
+    often_missing: bool
 
 
 def _common_cells(sample: Chunk, categorical_features: Any) -> list[_Common]:
@@ -173,9 +173,9 @@ def _scarce_rows(
     """Keep, of the `free` rows, the first few with each cell that is not `common`."""
     wanted = np.zeros(len(chunk.y), dtype=bool)
     columns = pd.DataFrame(chunk.X, copy=False).items()
-    for (values, gaps), (_, column) in zip(common, columns, strict=True):
+    for (values, often_missing), (_, column) in zip(common, columns, strict=True):
         missing = column.isna().to_numpy()
-        if not gaps:
+        if not often_missing:
             wanted[np.flatnonzero(free & missing)[:LEVEL_ROWS]] = True
         if values is not None:
             rows = np.flatnonzero(free & ~missing & ~column.isin(values).to_numpy(bool))

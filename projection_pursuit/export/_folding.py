@@ -15,7 +15,6 @@ from sklearn.preprocessing import (
 )
 
 from .._base import BaseProjectionPursuit
-from .._model.encoding import CYCLE, NUMBER
 from .._model.fitted import Fitted
 from .._utils.arrays import Array
 from .._wrappers import flatten
@@ -72,22 +71,29 @@ def _inverse(scaler: Any) -> tuple[Array, Array]:
 
 def _with_scaler(fitted: Fitted, scaler: Any) -> Fitted:
     (shift, gain), encoding = _inverse(scaler), fitted.encoding
-    if any(fitted.categories) or (encoding.kind == CYCLE).any():
+    if any(fitted.categories) or len(encoding.waves.place):
         raise _refusal(scaler)
     novelty = fitted.novelty and replace(
         fitted.novelty,
         centre=shift + gain * fitted.novelty.centre,
         radius=gain * fitted.novelty.radius,
     )
-    shift, gain = shift[encoding.source], gain[encoding.source]
-    places = "fence_low", "fence_high", "low", "high", "origin"
-    linear = (encoding.kind == NUMBER) & (encoding.width == 0)
+
+    def moved(kind: Any, *names: str) -> Any:
+        at, by = shift[kind.source], gain[kind.source]
+        return replace(kind, **{name: at + by * getattr(kind, name) for name in names})
+
+    fences = "fence_low", "fence_high"
+    numbers = moved(encoding.numbers, *fences, "low", "high", "origin")
+    mean, scale = encoding.mean.copy(), encoding.scale.copy()
+    e, k = numbers.place[numbers.width == 0], numbers.source[numbers.width == 0]
+    mean[e], scale[e] = shift[k] + gain[k] * mean[e], gain[k] * scale[e]
     encoding = replace(
         encoding,
-        **{name: shift + gain * getattr(encoding, name) for name in places},
-        width=gain * encoding.width,
-        mean=np.where(linear, shift + gain * encoding.mean, encoding.mean),
-        scale=np.where(linear, gain, 1.0) * encoding.scale,
+        numbers=replace(numbers, width=gain[numbers.source] * numbers.width),
+        missing=moved(encoding.missing, *fences),
+        mean=mean,
+        scale=scale,
     )
     return replace(fitted, encoding=encoding, novelty=novelty)
 

@@ -24,6 +24,6 @@ def by_input_column(
 def _add(parts: Array, source: Array, first: int, out: Array) -> None:
     for k in range(len(parts)):
         for e in range(len(source)):
-            own, sums = parts[k, e], out[k, source[e], first:]
-            for i in range(len(own)):
-                sums[i] += own[i]
+            row, sums = parts[k, e], out[k, source[e], first:]
+            for i in range(len(row)):
+                sums[i] += row[i]

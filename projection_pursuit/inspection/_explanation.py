@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.rows.blocks import by_column
-from .._model.reasons import reasons
 from .._tables.levels import plain
 from .._utils.arrays import Array
 from .._wrappers import unwrap
@@ -27,7 +26,7 @@ class Explanation:
     base_values : ndarray of shape (n_samples,) or (n_samples, n_outputs)
         The eta of the base row. With the sum of `values` it gives each row's eta.
     data : ndarray of shape (n_samples, n_features)
-        The cells as floats: a category's index, a time's seconds, and NaN for a gap.
+        The cells as floats: a category's index, a time's seconds, and NaN if missing.
     feature_names : list of str
         The names of the columns.
     output_names : list of str
@@ -50,7 +49,7 @@ def explain(
     """Split each row's prediction between the columns, exactly.
 
     The parts are the Aumann-Shapley values along the straight path from a base row, for
-    the main terms and the detail alike. A column's levels, gaps and cycles count as that
+    the main terms and the detail alike. A column's levels, flags and cycles count as that
     column, and a column that the model does not use gets 0.
 
     Parameters
@@ -92,7 +91,7 @@ def explain(
             raise ValueError(f"baseline must hold one row, got {base.shape[1]}.")
     data = ours._numbers(prepared).astype(float)
     values = by_input_column(
-        fitted, data, lambda raw: reasons(model, encoding.encode(raw), base)
+        fitted, data, lambda raw: model.reasons(encoding.encode(raw), base)
     )
     base_values = np.tile(model.eta(base).T, (len(values), 1))
     if fitted.single_output:
@@ -118,12 +117,14 @@ def _cells(X: Any) -> Array:
         return frame.to_numpy()
     cells = np.empty(frame.shape, dtype=object, order="F")
     for k, column in enumerate(frame.iter_columns()):
-        own = column.to_numpy()
+        array = column.to_numpy()
         if getattr(column.dtype, "time_zone", None):  # NumPy would show them in UTC.
-            own = np.array(column.to_list(), dtype=object)
+            array = np.array(column.to_list(), dtype=object)
         # As objects, nanoseconds would be bare integers.
         cells[:, k] = (
-            own.astype(f"{own.dtype.kind}8[us]") if own.dtype.kind in "mM" else own
+            array.astype(f"{array.dtype.kind}8[us]")
+            if array.dtype.kind in "mM"
+            else array
         )
     return cells
 

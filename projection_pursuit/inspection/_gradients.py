@@ -7,7 +7,6 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._model.reasons import slopes
 from .._utils.arrays import Array
 from .._wrappers import Unwrapped, unwrap
 from ._blocks import by_input_column
@@ -53,7 +52,7 @@ def gradients(estimator: Any, X: ArrayLike) -> Array:
 
     def measure(raw: Array) -> Array:
         encoded = fitted.encoding.encode(raw)
-        found = slopes(model, encoded) * fitted.encoding.derivatives(raw)
+        found = model.slopes(encoded) * fitted.encoding.derivatives(raw)
         return (
             found * np.exp(model.eta(encoded))[:, None]
             if fitted.link == "log"
@@ -65,10 +64,10 @@ def gradients(estimator: Any, X: ArrayLike) -> Array:
         found = _through_steps(inner, X, table, found)
     if inner.targets:
         predicted = np.reshape(ours.predict(prepared), (len(table), -1))
-        own = [
+        chain = [
             _slopes(_moving(inner, predicted, k), p) for k, p in enumerate(predicted.T)
         ]
-        found = found @ np.stack(own, axis=1)
+        found = found @ np.stack(chain, axis=1)
     return found[:, :, 0] if fitted.single_output else found
 
 
@@ -95,11 +94,11 @@ def _through_steps(inner: Unwrapped, X: Any, table: Array, found: Array) -> Arra
                 total[:, k] = found[:, passed[frame.columns[k]]]
             continue
         try:
-            own = _slopes(prepared, np.asarray(frame[:, k], dtype=float))
+            slopes = _slopes(prepared, np.asarray(frame[:, k], dtype=float))
         except ValueError:
             # The cells are text, or an encoder takes them as categories.
             continue
-        total[:, k] = np.einsum("ic,ico->io", np.nan_to_num(own), found)
+        total[:, k] = np.einsum("ic,ico->io", np.nan_to_num(slopes), found)
     return total
 
 

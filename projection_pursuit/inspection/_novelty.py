@@ -14,8 +14,8 @@ def novelty(estimator: Any, X: ArrayLike) -> Array:
     """Score how unlike the training rows each row is. Above 1, distrust its prediction.
 
     About 1% of rows like the training rows score above 1. So does a row with a far value,
-    an unusual combination of ordinary values, or a gap or a new level in a column that
-    had none. All columns count, whether the model uses them or not.
+    an unusual combination of ordinary values, or a missing value or a new level in a
+    column that had none. All columns count, whether the model uses them or not.
 
     Parameters
     ----------

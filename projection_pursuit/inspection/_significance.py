@@ -51,9 +51,9 @@ def view_significance(
     """Test whether each view shows more than the search finds in shuffled data.
 
     Each column is shuffled on its own, which keeps its distribution, with its skew, ties
-    and gaps, and breaks its links to the others. The whole search is then run again. So
-    a shape that one column shows alone is not significant. For an index that needs
-    labels, only the labels are shuffled.
+    and missing values, and breaks its links to the others. The whole search is then run
+    again. So a shape that one column shows alone is not significant. For an index that
+    needs labels, only the labels are shuffled.
 
     A component is compared with the shuffled ones of its own rank, not counting earlier
     components whose p-value is 0.05 or less. The components of a joint search share one

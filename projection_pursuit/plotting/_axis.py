@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model.encoding import CYCLE, NUMBER
 from .._model.fitted import Fitted
 from .._model.times import CALENDAR, DATES, DAY
 from .._summary.units import centred, formula
@@ -32,55 +31,62 @@ class Axis(NamedTuple):
 def term_axis(inner: Unwrapped, term: int, columns: list[str]) -> Axis:
     """Choose the axis of a term, given the names of the input columns."""
     fitted = inner.supervised("A curve")._fitted
-    model, encoding = fitted.model, fitted.encoding
-    direction, n_segments = model.directions[term], np.diff(model.offsets)[term]
+    main, encoding = fitted.model.main, fitted.encoding
+    direction, n_segments = main.directions[term], np.diff(main.offsets)[term]
     along = np.linspace(0, 1, max(N_POINTS, POINTS_PER_SEGMENT * n_segments))
     names, flat = list(fitted.encoded_names(columns)), inner.flat[term]
     k, *others = np.unique(encoding.source[direction != 0]).tolist() or [0]
-    if not (others or flat) and (own := _of_column(fitted, term, k, along)):
-        seconds = ", in seconds" if k in fitted.times and not own.ticks else ""
-        return own._replace(label=[short(columns[k]) + seconds])
+    if not (others or flat) and (axis := _of_column(fitted, term, k, along)):
+        seconds = ", in seconds" if k in fitted.times and not axis.ticks else ""
+        return axis._replace(label=[short(columns[k]) + seconds])
     labels = [short(label) for label in inner.labels(names)]
     written = formula(encoding, centred(encoding, direction * ~flat), labels)
     label = written or summands(inner, term, names)
     if not (written or flat):
         label[0] = f"Standardised: {label[0]}"
     # The bounds lie a margin beyond the training rows, on each side.
-    points = model.bounds[term, 0] + np.diff(model.bounds[term]) * along
+    points = main.bounds[term, 0] + np.diff(main.bounds[term]) * along
     return Axis(label, points, points, lambda _, encoded: direction @ encoded)
 
 
 def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
     """Return the axis of input column k, if its cells can be laid along one."""
-    model, encoding, levels = fitted.model, fitted.encoding, fitted.categories[k]
-    direction = model.directions[term]
+    main, encoding, levels = fitted.model.main, fitted.encoding, fitted.categories[k]
+    direction = main.directions[term]
 
     def project(cells: Array) -> Array:
         raw = np.full((len(fitted.categories), len(cells)), np.nan)
         raw[k] = cells
         return direction @ encoding.encode(raw)
 
-    own = (encoding.source == k) & (direction != 0)
-    numbers = np.flatnonzero(own & (encoding.kind == NUMBER))
-    periods = np.unique(encoding.period[own & (encoding.kind == CYCLE)])
+    numbers, waves = encoding.numbers, encoding.waves
+    number, cycle = (
+        np.flatnonzero((kind.source == k) & (direction[kind.place] != 0))
+        for kind in (numbers, waves)
+    )
+    periods = np.unique(waves.period[cycle])
     if levels is not None:
         return _of_levels(fitted, k, project) if 0 < len(levels) <= MAX_TICKS else None
-    if len(numbers) + len(periods) != 1:
+    if len(number) + len(periods) != 1:
         return None
     if len(periods):
         # One turn, which is counted from the training rows, for a date may have fences.
-        period, e = periods[0], np.flatnonzero(own)[0]
-        cells = period * (along + (encoding.low[e] + encoding.high[e]) // (2 * period))
+        period = periods[0]
+        cells = period * (along + waves.middle[cycle[0]] // period)
         named = _calendar_ticks(period) if k in fitted.times else None
         return Axis(
             [], period * along, project(cells), lambda raw, _: raw[k] % period, named
         )
-    e = numbers[0]
-    # The flag of a gap adds a constant to the projection of every number.
-    constant = project(encoding.decode(e, np.zeros(1)))
-    ends = np.sort((model.bounds[term] - constant) / direction[e]).clip(*model.box[e])
-    fences = encoding.fence_low[e], encoding.fence_high[e]
-    cells = encoding.decode(e, ends[0] + np.diff(ends) * along).clip(*fences)
+    i, e = number[0], numbers.place[number[0]]
+
+    def decode(encoded: Array) -> Array:
+        return numbers.unwarp(i, encoding.mean[e] + encoding.scale[e] * encoded)
+
+    # A missing-value flag adds a constant to the projection of every number.
+    constant = project(decode(np.zeros(1)))
+    ends = np.sort((main.bounds[term] - constant) / direction[e]).clip(*main.box[e])
+    fences = numbers.fence_low[i], numbers.fence_high[i]
+    cells = decode(ends[0] + np.diff(ends) * along).clip(*fences)
     named = _date_ticks(cells[0], cells[-1]) if fitted.times.get(k) in DATES else None
     return Axis(
         [], cells, project(cells), lambda raw, _: _within(raw[k], *fences), named
@@ -89,11 +95,11 @@ def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
 
 def _of_levels(fitted: Fitted, k: int, project: Callable[[Array], Array]) -> Axis:
     """Lay out the levels of input column k, in their own order if they have one."""
-    encoding, levels = fitted.encoding, fitted.categories[k] or ()
+    scores, levels = fitted.encoding.scores, fitted.categories[k] or ()
     places = points = np.arange(len(levels), dtype=float)
-    for e, run in encoding.score_runs().items():
-        if encoding.source[e] == k and encoding.is_rank(e):
-            places = encoding.scores[run]
+    for i in np.flatnonzero(scores.source == k).tolist():
+        if scores.is_rank(i):
+            places = scores.run(i)
     order = np.argsort(places)
     ticks = {float(place): str(levels[code]) for place, code in enumerate(order)}
 

@@ -200,7 +200,7 @@ def _swarm(ax: "Axes", parts: list[Array], cells: list[Array]) -> Any:
     )
     bar = ax.figure.colorbar(scatter, ax=ax, aspect=40)
     bar.set_ticks([0, 1], labels=["low", "high"])
-    bar.set_label("Value (dark: level or gap)", size="small", labelpad=-14)
+    bar.set_label("Value (dark: level or missing)", size="small", labelpad=-14)
     return scatter
 
 

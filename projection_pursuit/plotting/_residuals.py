@@ -27,14 +27,14 @@ def partial_residuals(
     """
     model, link = estimator._model, estimator._fitted.link
     Y = estimator._read_target(y, reset=False).reshape(X.shape[1], -1).T
-    values, eta = model.parts(X)[0], model.eta(X)
+    shares, eta = model.shares(X), model.eta(X)
     if link == "softmax":
         Y = np.arange(len(eta))[:, None] == Y
     if len(Y) != len(eta):
         raise ValueError(f"y has {len(Y)} outputs, but the model has {len(eta)}.")
     mean, variance, points = LINKS[link].mean(eta), LINKS[link].slope(eta), []
     for (j, k), place in zip(shown, places, strict=True):
-        figures = place, model.loadings[j, k] * values[j], Y[k] - mean[k], variance[k]
+        figures = place, shares[k, j], Y[k] - mean[k], variance[k]
         z, share, error, weight = np.array(figures)[:, ~np.isnan(place)]
         if link == "identity":
             step = -(-len(z) // MAX_DOTS) or 1

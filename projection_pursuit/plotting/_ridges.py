@@ -122,8 +122,8 @@ class RidgeFunctionDisplay:
         ours = inner.supervised(cls.__name__)
         check_share(alpha, "alpha")
         check_rows(X, y)
-        model, columns = ours._model, inner.column_names(feature_names)
-        sizes = np.abs(model.loadings)
+        main, columns = ours._model.main, inner.column_names(feature_names)
+        sizes = np.abs(main.loadings)
         if ours._fitted.link == "identity":  # Each output has its own units.
             sizes /= np.where(sizes.any(axis=0), np.hypot.reduce(sizes, axis=0), 1.0)
         moved = sizes.argmax(axis=1)
@@ -147,10 +147,8 @@ class RidgeFunctionDisplay:
         labels, curves = inner.output_names(), []
         for (j, k), axis, points, rug in zip(shown, axes, residuals, rugs, strict=True):
             Z = np.tile(axis.projections, (ours.n_terms_, 1))
-            values = model.loadings[j, k] * model.along(Z)[j]
-            margin = (
-                ndtri(1 - alpha / 2) * ours._fitted.posterior.term_std(model, Z)[j, k]
-            )
+            values = main.loadings[j, k] * main.along(Z)[j]
+            margin = ndtri(1 - alpha / 2) * main.term_std(Z)[j, k]
             texts = (
                 term_title(inner, j),
                 axis.label,

@@ -87,9 +87,9 @@ class TrainingDisplay:
         self.figure_, count = ax.figure, len(self.loss)
         self.lines_ = []
         for n_rows in dict.fromkeys(self.n_rows.tolist()):
-            own = np.flatnonzero(self.n_rows == n_rows)
+            sweeps = np.flatnonzero(self.n_rows == n_rows)
             self.lines_ += ax.plot(
-                own + 1, self.loss[own], ".-", label=f"{n_rows:,} rows"
+                sweeps + 1, self.loss[sweeps], ".-", label=f"{n_rows:,} rows"
             )
         if len(self.lines_) > 1:
             ax.legend(handles=self.lines_)

@@ -2,7 +2,6 @@ import ast
 from pathlib import Path
 
 import numpy as np
-from numpy.testing import assert_array_equal
 from problems import simulate
 from sklearn.metrics import r2_score
 
@@ -28,25 +27,14 @@ LAYERS = [
 ]
 
 
-def fit(X, y, start=None, **params):
-    settings = ProjectionPursuitRegressor(random_state=0, **params)._settings()
-    arrays = X.copy(), y.copy(), np.ones(len(y))
+def test_the_callers_arrays_are_only_read():
+    X, y, X_new, y_new, _ = simulate(n=12_000)
+    arrays = X, y, np.ones(len(y))
     for array in arrays:
         array.flags.writeable = False
-    return driver.fit(
-        Source(*arrays, (None,) * X.shape[1]), SquaredError(), settings, start
-    )[0]
-
-
-def test_a_start_is_built_on_and_left_as_it_was():
-    X, y, X_new, y_new, _ = simulate(n=12_000)
-    start = fit(X[:300], y[:300], r=1)
-    before = start.model.directions.copy()
-    grown = fit(X, y, start)
-    assert_array_equal(start.model.directions, before)
-    assert_array_equal(grown.encoding.mean, start.encoding.mean)
-    assert len(grown.model.directions) == 2
-    assert r2_score(y_new, grown.model.eta(grown.encoding.encode(X_new.T))[0]) > 0.99
+    settings = ProjectionPursuitRegressor(random_state=0)._settings()
+    fitted, _ = driver.fit(Source(*arrays, (None,) * 8), SquaredError(), settings)
+    assert r2_score(y_new, fitted.model.eta(fitted.encoding.encode(X_new.T))[0]) > 0.99
 
 
 def test_imports_point_only_down_the_layers():

@@ -53,7 +53,7 @@ def test_equations_agree_with_a_finite_difference_jacobian(
         expected -= coupled @ coupled.T
 
     expansion = Expansion(block, terms, terms.directions.copy(), loss)
-    shared, own = expansion.gradient(unknowns)
+    shared, by_term = expansion.gradient(unknowns)
     descent = np.einsum("aki,ki->a", jacobian, at.residual)
-    assert_allclose(np.append(shared, own[unknowns.free]), descent, atol=1e-5)
+    assert_allclose(np.append(shared, by_term[unknowns.free]), descent, atol=1e-5)
     assert_allclose(expansion.gram(unknowns), expected, atol=1e-5)

@@ -11,7 +11,7 @@ def evaluate(pieces, z, start=0.0, span=1.0):
     Z = np.tile(z, (len(pieces), 1))
     offsets = pieces.shape[1] * np.arange(len(Z) + 1)
     grids = np.tile([start, span], (len(Z), 1))
-    return evaluate_curves(Z, grids, offsets, np.vstack(pieces))
+    return evaluate_curves(Z, grids, offsets, np.vstack(pieces))[:2]
 
 
 def test_pieces_agree_with_scipy_and_go_on_straight():

@@ -8,7 +8,6 @@ from states import constant, with_term
 
 from projection_pursuit._core.losses import Logistic
 from projection_pursuit._core.solver.gauss_newton import inverse_root, step, used_dof
-from projection_pursuit._core.solver.lbfgs import lbfgs
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 3))
@@ -21,16 +20,16 @@ def two_cubics():
     return with_term(with_term(state, [1, 0.2, 0]), [0.1, 0, 1], np.square)
 
 
-@pytest.mark.parametrize("solve", [lambda s: step(s, BOTH), lambda s: lbfgs(s, EACH)])
-def test_both_solvers_reach_the_minimum_that_scipy_finds(solve):
+@pytest.mark.parametrize("batches", [[BOTH], EACH])
+def test_joint_and_separate_steps_reach_the_minimum_that_scipy_finds(batches):
     def errors(p):
         first, second = X @ [1, p[0], p[1]], X @ [p[2], p[3], 1]
         return polyval(first, p[4:8]) + polyval(second, [0, *p[8:]]) - y
 
     best = least_squares(errors, [0.2, 0, 0.1, 0, 0, 1, 0, 0, 0, 1, 0])
     state = two_cubics()
-    for _ in range(30):
-        state, _ = solve(state.redrawn())
+    for batch in 30 * batches:
+        state, _ = step(state.redrawn(), batch)
     assert state.deviance == pytest.approx(2 * best.cost, rel=1e-5)
     assert_allclose(state.terms.predict(X.T)[0], y + best.fun, atol=2e-3)
 
@@ -51,10 +50,9 @@ def test_a_straight_logit_is_logistic_regression():
 def test_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
     design, ridge = np.column_stack([np.ones(300), X]), np.array([10.0, 300, 5000])
     gram = design.T @ design
+    root = inverse_root(gram, ridge, np.array([[1, 2, 2, 4]]))
     hat = design @ np.linalg.solve(gram + np.diag([0, *ridge]), design.T)
-    assert 1 + used_dof(inverse_root(gram, ridge), ridge).sum() == pytest.approx(
-        hat.trace()
-    )
+    assert 1 + used_dof(root, ridge).sum() == pytest.approx(hat.trace())
 
 
 def test_a_step_moves_only_what_is_free_and_leaves_its_input():

@@ -37,12 +37,12 @@ def table(n=400, seed=0):
     site = rng.choice(["north", "south", "east"], n).astype(object)
     site[:3] = "islet", "islet", "reef"
     grade = rng.choice([3, 7, 20], n)
-    gap = rng.random(n) < 0.15
+    lost = rng.random(n) < 0.15
     signal = np.sin(1.5 * a + c) + (b - d) ** 2 / 4 + e / 2
-    signal += (site == "north") - 0.7 * (grade == 7) + gap
+    signal += (site == "north") - 0.7 * (grade == 7) + lost
     numbers = {
         "a": a,
-        "b": np.where(gap, np.nan, b),
+        "b": np.where(lost, np.nan, b),
         "skewed": np.exp(c),
         "wild": np.where(rng.random(n) < 0.03, 300 * d, d),
         "stamp": 1.7e9 + 1000 * e,
@@ -67,7 +67,7 @@ def local_table(n=500, seed=0):
 
 
 def awkward_rows(n=120, table=table):
-    """Return new rows, with far cells, gaps and unseen categories among them."""
+    """Return new rows, with far cells, missing values and unseen categories among them."""
     X, rng = table(n, seed=1)[0], np.random.default_rng(2)
     X = X.astype({"site": object, "grade": float})
     cells = X[NUMERIC].to_numpy(copy=True)
@@ -75,9 +75,9 @@ def awkward_rows(n=120, table=table):
     X[NUMERIC] = cells.astype(np.float32).astype(float)
     X.loc[4::9, "site"] = "atlantis"
     X.loc[5::11, "grade"] = rng.choice([-4, 5, 99], len(X[5::11]))
-    gaps = rng.random(X.shape) < 0.08
-    gaps[-1] = True
-    return X.mask(gaps)
+    missing = rng.random(X.shape) < 0.08
+    missing[-1] = True
+    return X.mask(missing)
 
 
 def transformer_rows(model):
@@ -156,6 +156,7 @@ FITS = {
 }
 # The stored models have warps and fences, whatever today's fit would choose.
 CASES = [*FITS, *(f"stored {name}" for name in STORED)]
+CASES += [f"migrated {name}" for name in ("regressor", "outputs", "classes")]
 
 
 def stored_text(name, folder=FORMAT_1):
@@ -164,12 +165,18 @@ def stored_text(name, folder=FORMAT_1):
 
 @cache
 def case(name):
-    model = FITS[name]() if name in FITS else from_json(stored_text(name.split()[1]))
+    migrated = name.startswith("migrated")
+    if name in FITS:
+        model = FITS[name]()
+    else:
+        model = from_json(
+            stored_text(name.split()[1], FORMAT_2 if migrated else FORMAT_1)
+        )
     if "transformer" in name:
         X = transformer_rows(model)
         # Projections are unbounded, so a far row's error is relative to its size.
         return Case(model, X, np.abs(model.transform(X)).max(axis=1)[:, None] + 1)
-    rows = LOCAL[name][0] if name in LOCAL else table
+    rows = LOCAL[name][0] if name in LOCAL else local_table if migrated else table
     spread = 1.0 if is_classifier(model) else model.predict(rows()[0]).std(axis=0)
     X, spread = awkward_rows(table=rows), np.where(spread > 1e-9, spread, 1.0)
     if model._fitted.link == "log":  # A far row's error is relative to its huge mean.
@@ -177,22 +184,27 @@ def case(name):
     return Case(model, X, spread)
 
 
-def altered(model, stage=None, encoding=None):
-    """Return a copy of the model with some arrays replaced."""
+def altered(model, main=None, encoding=None, detail=None, numbers=None):
+    """Return a copy of the model with some fields replaced."""
     model, fitted = copy(model), model._fitted
+    parts = [replace(fitted.model.main, **main or {}), *fitted.model.parts[1:]]
+    if detail:
+        parts[1] = replace(parts[1], **detail)
+    encoding = {"numbers": replace(fitted.encoding.numbers, **numbers or {})} | (
+        encoding or {}
+    )
     model._state = replace(
         fitted,
-        stages=(replace(fitted.model, **stage or {}),),
-        encoding=replace(fitted.encoding, **encoding or {}),
+        stages=(replace(fitted.model, parts=tuple(parts)),),
+        encoding=replace(fitted.encoding, **encoding),
     )
     return model
 
 
 def thinned(model, n_terms):
     """Return a copy of the model with only the first terms of its detail."""
-    detail = model._model.detail
-    kept = {k: getattr(detail, k)[:n_terms] for k in ("weights", "bias", "curves")}
-    return altered(model, {"detail": replace(detail, **kept)})
+    detail, by_term = model._model.parts[1], ("reads", "weights", "bias", "curves")
+    return altered(model, detail={k: getattr(detail, k)[:n_terms] for k in by_term})
 
 
 def outputs(model, X):

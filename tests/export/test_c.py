@@ -53,7 +53,9 @@ def test_the_longest_polynomial_agrees_as_far_as_python_can_evaluate_it(tmp_path
     found = apply(tmp_path, to_c(model, dtype="float"), rows, "float")
     assert np.abs(found - expected).max() < 1e-4 * spread
     # Its huge powers cancel, so that Python's own rounding can pass 1e-10.
-    sizes = np.abs(model._model.pieces).sum(axis=1) @ np.abs(model._model.loadings)
+    sizes = np.abs(model._model.main.pieces).sum(axis=1) @ np.abs(
+        model._model.main.loadings
+    )
     found = apply(tmp_path, to_c(model), rows, "double")
     assert np.abs(found - expected).max() < 13 * np.finfo(float).eps * sizes
 
@@ -72,7 +74,7 @@ def test_float_keeps_a_column_whose_range_is_a_few_of_its_steps(tmp_path):
 def test_float_fences_let_the_same_cells_through(tmp_path):
     X = np.linspace(-1, 1, 50)[:, None]
     fences = {"fence_low": np.array([-0.1]), "fence_high": np.array([0.1])}
-    model = altered(fit(X, X[:, 0]), encoding=fences)
+    model = altered(fit(X, X[:, 0]), numbers=fences)
     edge = np.float32(0.1)  # It is just above 0.1.
     new = np.outer([1, -1], [edge, np.nextafter(edge, 0)]).reshape(-1, 1)
     found = apply(tmp_path, to_c(model, dtype="float"), new, "float")
@@ -82,7 +84,7 @@ def test_float_fences_let_the_same_cells_through(tmp_path):
 @needs_compilers
 def test_pieces_that_are_no_spline_are_kept_whole(tmp_path):
     model, X, _ = case("stored regressor")
-    pieces = np.random.default_rng(0).normal(size=model._model.pieces.shape)
+    pieces = np.random.default_rng(0).normal(size=model._model.main.pieces.shape)
     model = altered(model, {"pieces": pieces})
     found = apply(tmp_path, to_c(model), raw_rows(model, X), "double")
     assert_allclose(found, outputs(model, X), rtol=0, atol=1e-10)
@@ -92,7 +94,7 @@ def test_pieces_that_are_no_spline_are_kept_whole(tmp_path):
 @pytest.mark.parametrize("dtype", TOLERANCES)
 def test_no_probability_is_zero(dtype, tmp_path):
     model, X, _ = case("stored classes")
-    model = altered(model, {"loadings": 1e4 * model._model.loadings})
+    model = altered(model, {"loadings": 1e4 * model._model.main.loadings})
     found = apply(tmp_path, to_c(model, dtype=dtype), raw_rows(model, X), dtype)[:, :-1]
     assert 0 < found.min() < 1e-37
     assert_allclose(found.sum(axis=1), 1, rtol=1e-6)
@@ -177,7 +179,7 @@ def test_three_terms_of_twelve_columns_take_under_4_kb(n_segments, dtype, tmp_pa
         "offsets": n_segments * np.arange(4),
         "directions": np.random.default_rng(0).normal(size=(3, 12)),
     }
-    model = altered(model, stage, widest)
+    model = altered(model, stage, numbers=widest)
     source = f"void f(const {dtype} *x, {dtype} *y) {{ model_predict(x, y); }}\n"
     build(
         tmp_path,

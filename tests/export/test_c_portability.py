@@ -43,7 +43,7 @@ def test_headers_compile_cleanly_for_other_machines(compiler, dtype, tmp_path):
 @needs_compilers
 def test_no_probability_is_zero_where_double_has_32_bits(tmp_path):
     model, X, _ = case("stored classes")
-    model = altered(model, {"loadings": 1e4 * model._model.loadings})
+    model = altered(model, {"loadings": 1e4 * model._model.main.loadings})
     narrow = re.sub(r"\b(exp|log|fabs|copysign)\(", r"\1f(", to_c(model))
     narrow = re.sub(r"(\d\.\d+(e[-+]\d+)?)", r"\1f", narrow).replace("double", "float")
     found = apply(tmp_path, narrow, raw_rows(model, X), "float")[:, :-1]

@@ -9,7 +9,6 @@ import pytest
 from export.cases import (
     FITS,
     FORMAT_1,
-    FORMAT_2,
     STORED,
     altered,
     answers,
@@ -19,11 +18,13 @@ from export.cases import (
     stored_text,
     table,
 )
+from export.store import store
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from problems import fit, simulate
 from sklearn.base import clone, is_classifier
 
 from projection_pursuit import ProjectionPursuitRegressor
+from projection_pursuit._model.parts.ridges import Posterior
 from projection_pursuit.export import from_json, to_json
 
 
@@ -44,7 +45,7 @@ def assert_same(found, given):
         assert_equal(found.get_state(), given.get_state())
     elif isinstance(given, dict):
         assert_same(list(found.items()), list(given.items()))
-    elif type(given) in (list, tuple):
+    elif type(given) in (list, tuple, Posterior):
         for pair in zip(found, given, strict=True):
             assert_same(*pair)
     else:
@@ -78,15 +79,16 @@ def test_stages_may_differ_in_their_segments():
     model, X, _ = case("stored regressor")
     first, last = model._fitted.stages
     model = copy(model)
-    pieces = first.pieces[::2].copy()
-    stages = replace(first, pieces=pieces, offsets=np.array([0, len(pieces)])), last
+    pieces = first.main.pieces[::2].copy()
+    main = replace(first.main, pieces=pieces, offsets=np.array([0, len(pieces)]))
+    stages = replace(first, parts=(main,)), last
     model._state = replace(model._fitted, stages=stages)
     assert_equal(answers(reloaded(model), X), answers(model, X))
 
 
-FILES = [(FORMAT_1, name) for name in STORED] + [
-    (FORMAT_2, path.name.removesuffix(".expected.json"))
-    for path in sorted(FORMAT_2.glob("*.expected.json"))
+FILES = [
+    (path.parent, path.name.removesuffix(".expected.json"))
+    for path in sorted(FORMAT_1.parent.glob("format_*/*.expected.json"))
 ]
 
 
@@ -124,25 +126,34 @@ def test_a_row_on_a_bound_of_format_1_has_the_deviation_of_one_within():
     assert_array_equal(*deviations)
 
 
-def test_the_cases_have_every_part_of_format_2():
+def test_the_cases_have_every_part_of_the_format():
     fitted = case("detail").model._fitted
-    encoding, model = fitted.encoding, fitted.model
-    used = model.directions.any(axis=0)
-    assert 3 in encoding.kind[used] and model.detail.curves.any()
-    assert np.isfinite(encoding.fence_low[encoding.kind == 2]).any()
-    assert model.trends.any() and np.isfinite(model.box).any()
+    encoding, (main, detail) = fitted.encoding, fitted.model.parts
+    assert main.directions[:, encoding.scores.place].any() and detail.curves.any()
+    assert np.isfinite(encoding.missing.fence_low).any()
+    assert main.trends.any() and np.isfinite(main.box).any()
     assert len(fitted.held_out) == 3
-    assert case("detail outputs").model._model.detail.share
     steps = case("steps").model._fitted
-    assert steps.encoding.width.any() and len(set(np.diff(steps.model.offsets))) > 1
+    assert steps.encoding.numbers.width.any()
+    assert len(set(np.diff(steps.model.main.offsets))) > 1
 
 
 def test_the_stored_regressor_has_every_kind_of_column():
     fitted = case("stored regressor").model._fitted
-    encoding, used = fitted.encoding, fitted.model.directions.any(axis=0)
-    assert set(encoding.kind[used]) == {0, 1, 2}
-    assert encoding.width[used].any() and np.isfinite(encoding.fence_low[used]).any()
+    encoding, used = fitted.encoding, fitted.model.main.directions.any(axis=0)
+    numbers = encoding.numbers
+    assert all(
+        used[k.place].any() for k in (numbers, encoding.levels, encoding.missing)
+    )
+    assert numbers.width[used[numbers.place]].any()
+    assert np.isfinite(numbers.fence_low[used[numbers.place]]).any()
     assert np.isinf(encoding.scale).any() and () in fitted.categories
+
+
+def test_a_new_format_can_be_pinned(tmp_path):
+    store(folder := tmp_path / "format")
+    for name in STORED:
+        test_stored_files_still_give_their_answers(folder, name)
 
 
 def used_generator():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from export.cases import (
     FORMAT_1,
+    FORMAT_2,
     STORED,
     answers,
     case,
@@ -18,7 +19,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba.extending import is_jitted
 
-from projection_pursuit._model import curves, detail, encoding, posterior, predictor
+from projection_pursuit._model import curves
+from projection_pursuit._model.kinds import categorical, fenced
+from projection_pursuit._model.parts import detail
 from projection_pursuit.export import from_json, to_json
 
 TEXT = stored_text("regressor")
@@ -39,7 +42,9 @@ def packed(dtype, values):
 
 def small_detail(knots=(0, 1), curve=(0, 1, 0)):
     return {
+        "kind": "detail",
         "columns": [0],
+        "reads": packed("<i4", [[0]]),
         "knots": packed("<f8", [knots]),
         "ranks": packed("<f8", [[0, 1]]),
         "weights": packed("<f4", [[2]]),
@@ -51,11 +56,15 @@ def small_detail(knots=(0, 1), curve=(0, 1, 0)):
 
 @cache
 def text_of(name):
-    """Return a stored file, or one of format 2 whose detail is quick to run as Python."""
+    """Return a stored file, or a later one whose detail is quick to run as Python."""
     if name in STORED:
         return stored_text(name)
-    document = json.loads(to_json(case(name).model))
-    document["fit"]["stages"][-1]["detail"] = small_detail()
+    if name == "migrated regressor":
+        document = json.loads(stored_text("regressor", FORMAT_2))
+        document["fit"]["stages"][-1]["detail"] = small_detail()
+    else:
+        document = json.loads(to_json(case(name).model))
+        document["fit"]["stages"][-1]["parts"][1] = small_detail()
     return json.dumps(document)
 
 
@@ -123,10 +132,12 @@ FAULTS = {
         ("parameters.n_jobs", {"array": cells("int8", {"float": "inf"})}, "type int"),
         ("fit.categories.6.0", 1, "not mix"),
         ("fit.categories.6.0", "zzz", "sorted"),
-        ("fit.encoding.source.0", -1, "source must go through"),
+        ("fit.encoding.source.0", -1, "source must be input columns"),
         ("fit.encoding.source.0", 2**70, "fit in int64"),
         ("fit.encoding.source.0", 0.0, "hold integers"),
-        ("fit.encoding.kind.0", 1, "kind must be"),
+        ("fit.encoding.source.0", 1, "go through the input columns in order"),
+        ("fit.encoding.kind.0", 5, "kind must be"),
+        ("fit.encoding.kind.0", 1, "levels.source must be columns with categories"),
         ("fit.encoding.slots", [], "slots must have shape"),
         ("fit.encoding.slots.0", 0, "category's own column"),
         ("fit.encoding.slots.0", 99, "category's own column"),
@@ -150,29 +161,54 @@ FAULTS = {
     "detail": [
         ("fit.zones", [], "zones must have"),
         ("parameters.n_jobs", {"set": [[]]}, "plain members"),
-        ("fit.stages.-1.pieces.0.0", 1e308, "pieces must be finite and at most"),
-        ("fit.stages.-1.loadings.0.0", -1e308, "loadings must be finite and at most"),
+        (
+            "fit.stages.-1.parts.0.pieces.0.0",
+            1e308,
+            "pieces must be finite and at most",
+        ),
+        (
+            "fit.stages.-1.parts.0.loadings.0.0",
+            -1e308,
+            "loadings must be finite and at most",
+        ),
         ("fit.encoding.scale.0", 5e-324, "give finite predictions"),
         ("fit.held_out", [0.5], "models=3"),
         ("fit.detail_importance", None, "hold numbers"),
-        ("fit.encoding.kind.0", 3, "kind must be"),
-        ("fit.encoding.scores", [], "level_scores=1"),
-        ("fit.stages.0.offsets", [0], "offsets must rise"),
-        ("fit.stages.0.offsets.0", -1, "offsets must rise"),
-        ("fit.stages.0.offsets.1", 10**6, "offsets must rise"),
-        ("fit.stages.0.reach.0", -1, "not be negative"),
-        ("fit.stages.0.box.0", [1, 0], "box must be in order"),
-        ("fit.stages.0.box.-1", [0, 1], "limit numbers only"),
-        ("fit.stages.-1.detail", small_detail(knots=[1, 1]), "equal at equal knots"),
-        ("fit.stages.0.box", [[0, 1]], "box must have shape"),
-        ("fit.stages.-1.detail.columns.0", -1, "be encoded columns"),
-        ("fit.stages.-1.detail.columns.0", 999, "be encoded columns"),
-        ("fit.stages.-1.detail.bias", packed("<f4", [0, 0]), "small_terms="),
-        ("fit.stages.-1.detail.gain", [1, 1], "outputs=1"),
-        ("fit.stages.-1.detail.std.0", -1, "not be negative"),
-        ("fit.stages.-1.detail", small_detail(knots=[1, 0]), "not fall"),
-        ("fit.stages.-1.detail", small_detail(curve=[1]), "have 2 to"),
+        ("fit.encoding.scores.source.0", 0, "be columns with categories"),
+        ("fit.encoding.numbers.source.-1", 6, "be columns without categories"),
+        ("fit.encoding.numbers.source.0", 99, "be input columns"),
+        ("fit.encoding.numbers.place.0", 999, "each encoded column in one place"),
+        ("fit.encoding.missing.place.0", 0, "each encoded column in one place"),
+        ("fit.stages.-1.parts", [], "begin with ridge terms"),
+        ("fit.stages.-1.parts.0", small_detail(), "begin with ridge terms"),
+        ("fit.stages.-1.parts.1.kind", "forest", "'ridge terms' or 'detail'"),
+        ("fit.stages.-1.parts.0.posterior", None, "end with a posterior"),
+        ("fit.stages.-1.parts.1.reads", packed("<i4", [[1]]), "places in columns"),
+        ("fit.stages.-1.parts.1.reads", packed("<i4", [[-1]]), "places in columns"),
+        ("fit.encoding.scores.values", [], "level_scores=1"),
+        ("fit.stages.0.parts.0.offsets", [0], "offsets must rise"),
+        ("fit.stages.0.parts.0.offsets.0", -1, "offsets must rise"),
+        ("fit.stages.0.parts.0.offsets.1", 10**6, "offsets must rise"),
+        ("fit.stages.0.parts.0.reach.0", -1, "not be negative"),
+        ("fit.stages.0.parts.0.box.0", [1, 0], "box must be in order"),
+        ("fit.stages.0.parts.0.box.-1", [0, 1], "limit numbers only"),
+        ("fit.stages.-1.parts.1", small_detail(knots=[1, 1]), "equal at equal knots"),
+        ("fit.stages.0.parts.0.box", [[0, 1]], "box must have shape"),
+        ("fit.stages.-1.parts.1.columns.0", -1, "be encoded columns"),
+        ("fit.stages.-1.parts.1.columns.0", 999, "be encoded columns"),
+        ("fit.stages.-1.parts.1.bias", packed("<f4", [0, 0]), "small_terms="),
+        ("fit.stages.-1.parts.1.gain", [1, 1], "outputs=1"),
+        ("fit.stages.-1.parts.1.std.0", -1, "not be negative"),
+        ("fit.stages.-1.parts.1", small_detail(knots=[1, 0]), "not fall"),
+        ("fit.stages.-1.parts.1", small_detail(curve=[1]), "have 2 to"),
         ("parameters.detail", "much", "invalid parameter: detail"),
+    ],
+    "migrated regressor": [
+        ("fit.stages.-1.detail.share", None, "share must hold numbers"),
+        ("fit.stages.-1.detail.intercept", [1, 1], "outputs=1"),
+        ("fit.stages.-1.detail.weights", packed("<f4", [[1, 1]]), "used=1"),
+        ("fit.stages.-1.offsets.1", 10**6, "offsets must rise"),
+        ("fit.encoding.period", [0], "period must have"),
     ],
     "binary": [
         ("classes", cells("int64", 1), "two or more"),
@@ -215,7 +251,7 @@ def places(node, path=()):
         yield from places(node[key], (*path, key))
 
 
-@pytest.mark.parametrize("name", [*STORED, "detail"])
+@pytest.mark.parametrize("name", [*STORED, "detail", "migrated regressor"])
 def test_no_single_huge_or_tiny_number_makes_a_prediction_nan(name):
     document = json.loads(text_of(name))
     X = (stored_answers(name)[0] if name in STORED else case(name).X)[:40]
@@ -290,13 +326,13 @@ def columns(document):
 @pytest.fixture
 def checked_indices(monkeypatch):
     """Run the kernels as Python, in which an index out of bounds raises IndexError."""
-    for module in curves, detail, encoding, posterior, predictor:
+    for module in curves, detail, categorical, fenced:
         for name, function in list(vars(module).items()):
             if is_jitted(function):
                 monkeypatch.setattr(module, name, function.py_func)
 
 
-@pytest.mark.parametrize("name", [*STORED, "detail"])
+@pytest.mark.parametrize("name", [*STORED, "detail", "migrated regressor"])
 def test_a_mutated_file_is_refused_or_is_safe_to_use(name, request):
     text = text_of(name)
     X, expected = stored_answers(name) if name in STORED else (case(name).X, {})

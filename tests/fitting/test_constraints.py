@@ -133,7 +133,7 @@ def test_columns_that_are_set_apart_do_not_interact(target, size):
 def test_columns_that_may_interact_do(allowed):
     model = fit(X, y, interaction_cst=allowed)
     assert model.score(X_NEW, surface(X_NEW)) > 0.95
-    curved = np.diff(model._model.offsets) > 1
+    curved = np.diff(model._model.main.offsets) > 1
     assert np.count_nonzero(model.directions_[curved], axis=1).max() == 2
 
 

@@ -13,7 +13,7 @@ from sklearn.metrics import (
 )
 
 from projection_pursuit import ProjectionPursuitClassifier
-from projection_pursuit._core.detail import boosting
+from projection_pursuit._core.detail import boosting, breeding
 
 RNG = np.random.default_rng(0)
 X, X_NEW = RNG.random((2, 1500, 4))
@@ -62,9 +62,9 @@ def test_deviations_and_intervals_allow_for_the_detail(model):
 
 
 def test_the_detail_holds_no_training_row(model):
-    assert len(pickle.dumps(model._model.detail)) < 50_000
+    assert len(pickle.dumps(model._model.parts[1])) < 1024 * 4 * (65 + 20)  # Its terms.
     encoded = model._fitted.encoding.encode(X.T)
-    assert not np.isin(model._model.detail.knots, encoded).any()
+    assert not np.isin(model._model.parts[1].knots, encoded).any()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -134,7 +134,7 @@ def test_a_rising_curve_is_the_isotonic_regression():
     assert_allclose(curve + step, expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("value", ["yes", 1, None])
+@pytest.mark.parametrize("value", ["yes", -1, 2.5, None])
 def test_a_bad_detail_is_named(value):
     with pytest.raises(ValueError, match=r"^detail must be"):
         fit(X, y, detail=value)
@@ -144,3 +144,40 @@ def test_a_detail_does_not_displace_exact_terms_among_thousands_of_columns():
     wide = np.random.default_rng(100).normal(size=(400, 5000))
     target = wide[:, :20] @ (0.8 ** np.arange(20))
     assert fit(wide[:200], target[:200]).score(wide[200:], target[200:]) > 0.99
+
+
+@pytest.mark.parametrize("most", [5, 64, 200])
+def test_an_integer_is_the_most_small_terms(most):
+    sized, plain = (fit(X, boxes(X), r=1, detail=detail) for detail in (most, 0))
+    assert 0 < len(sized._model.parts[1].curves) <= most
+    assert plain.detail_importance_ == 0
+    assert sized.score(X_NEW, boxes(X_NEW)) > plain.score(X_NEW, boxes(X_NEW))
+
+
+def test_a_detail_grows_with_the_table():
+    few, many = (fit(X[:n], y[:n], r=1, detail=True) for n in (100, 1500))
+    assert len(few._model.parts[1].curves) < len(many._model.parts[1].curves) <= 1024
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_noise_seldom_gets_a_detail(slope):
+    tables = np.random.default_rng(0).normal(size=(30, 300, 7))
+    kept = [fit(t[:, 1:], t[:, 0] + slope * t[:, 1]).detail_importance_ for t in tables]
+    assert np.mean(np.array(kept) > 0) <= 1 / 6  # The chance of one standard error.
+
+
+def test_bred_directions_beat_random_ones(monkeypatch):
+    table = np.random.default_rng(0).random((12_000, 30))
+    target = 3 * table[:, 0] + np.sin(4 * (table[:, 3] - table[:, 17] + table[:, 25]))
+    errors = []
+    for exploration in breeding.EXPLORATION, 1e9:
+        monkeypatch.setattr(breeding, "EXPLORATION", exploration)
+        line = {"r": 1, "fit_type": "polyfit", "degree": 1}
+        model = fit(table[:10_000], target[:10_000], detail=True, **line)
+        errors.append(1 - model.score(table[10_000:], target[10_000:]))
+    assert errors[0] < errors[1] / 2
+
+
+def test_no_part_takes_back_another(model):
+    terms = model.predict_terms(X)
+    assert np.cov(terms[:, :-1].sum(axis=1), terms[:, -1])[0, 1] > -0.01 * y.var()

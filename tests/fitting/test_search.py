@@ -93,7 +93,7 @@ def test_a_number_for_smoothing_leaves_the_transforms_as_they_are():
     learnt, given = (
         fit(np.exp(X), y, r=2, smoothing=s)._fitted.encoding for s in ("auto", 1e-3)
     )
-    assert_array_equal(given.width > 0, learnt.width > 0)
+    assert_array_equal(given.numbers.width > 0, learnt.numbers.width > 0)
 
 
 def test_a_step_does_not_take_the_place_of_a_better_term():
@@ -107,4 +107,4 @@ def test_noise_that_outputs_share_gets_no_knots():
     rng = np.random.default_rng(0)
     Y = np.outer(y, rng.normal(size=40)) + rng.normal(0, 0.05, (500, 40))
     model = fit(X, Y)
-    assert model.n_terms_ <= 3 and np.diff(model._model.offsets).max() <= 20
+    assert model.n_terms_ <= 3 and np.diff(model._model.main.offsets).max() <= 20

@@ -42,7 +42,7 @@ def test_reasons_add_up_and_leave_out_an_unused_column(kind):
 def test_reasons_lead_from_any_baseline_to_any_row(cells):
     model, X, _ = detailed()
     model, rows = bare(model), X[:2].copy()
-    last = replace(model._model, detail=replace(model._model.detail, share=-0.4))
+    last = model._model.plus(model._model.main.first(1).rescaled(-0.4))
     model._state = replace(model._state, stages=(last,))
     rows.iloc[:, :4] = np.reshape(cells, (2, 4))
     found = explain(model, rows, baseline=rows[:1])

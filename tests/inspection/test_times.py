@@ -73,11 +73,11 @@ def test_gradients_are_per_second_and_per_degree():
             up, down = (
                 own.predict(X.assign(**{name: X[name] + s})) for s in (step, -step)
             )
-            expected = (up - down) / (2e-4 if k else 2)
-            assert (
-                np.isclose(gradients(own, X)[:, k], expected, rtol=1e-3, atol=0).mean()
-                > 0.95
-            )
+            # The detail has many kinks, but seldom one on each side of a row.
+            here, size = own.predict(X), 1e-4 if k else 1
+            sides = np.array([up - here, here - down]) / size
+            close = np.isclose(gradients(own, X)[:, k], sides, rtol=1e-3, atol=0)
+            assert close.any(axis=0).mean() > 0.95
 
 
 def test_another_turn_is_not_novel_but_a_distant_date_is():

@@ -19,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 
 from projection_pursuit import ProjectionPursuitClassifier, ProjectionPursuitRegressor
-from projection_pursuit._summary.tables import Table
+from projection_pursuit._summary.tables import TextTable
 
 
 def test_the_figures_agree_with_the_predictions():
@@ -111,7 +111,7 @@ def test_awkward_names_stay_text():
 
 
 def test_wide_characters_keep_a_table_aligned():
-    table = Table("Title", "<>", ("name", "n"), [("温度", "1"), ("a", "22")])
+    table = TextTable("Title", "<>", ("name", "n"), [("温度", "1"), ("a", "22")])
     assert table.text() == "Title\nname   n\n----  --\n温度   1\na     22"
 
 

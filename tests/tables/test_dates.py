@@ -48,7 +48,7 @@ def test_a_timestamp_forecasts_its_trend_and_cycles():
     names = ["when=(trend)", "when=(day cos 1)", "when=(day sin 1)"]
     assert list(model.encoded_feature_names_[:3]) == names
     assert "when=(day sin 1)" in str(model.summary())
-    assert model._fitted.encoding.has_cycles().tolist() == [True]
+    assert set(model._fitted.encoding.waves.source) == {0}
 
 
 def test_the_shocks_of_past_days_are_not_forecast():
@@ -312,7 +312,7 @@ def test_a_periodic_column_is_learnt_across_its_seam(vane):
     expected = np.exp(np.cos(np.radians(angles - 10)))
     assert_allclose(vane.predict(WIND[:5].assign(wind=angles)), expected, atol=0.05)
     assert "wind" not in vane.encoded_feature_names_
-    assert vane._fitted.encoding.has_cycles().tolist() == [False, True]
+    assert set(vane._fitted.encoding.waves.source) == {1}
     assert from_json(to_json(vane)).periodic_features == {"wind": 360}
 
 

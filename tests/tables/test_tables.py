@@ -52,7 +52,7 @@ def test_the_doubt_about_a_level_is_that_of_its_mean():
     signal = FRAME["colour"].map(EFFECTS) + FRAME["load"]
     noise = np.random.default_rng(5).normal(0, 0.3, 400)
     model = fit(FRAME[["colour", "load"]], signal + noise, r=1)
-    std = model._fitted.posterior.direction_std(model._model)
+    std = np.linalg.norm(model._model.main.turns(), axis=1)
     assert_allclose(std, 0.3 / 400**0.5 / signal.std(), rtol=0.5)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from export.cases import FORMAT_2, stored_answers, stored_text
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit
 
@@ -116,12 +117,14 @@ def test_a_monotone_column_stays_so_when_the_clocks_go_back():
     assert np.diff(model.predict(frame(when))).min() > 0.9
 
 
-def test_format_2_counts_in_utc(office):
-    document = json.loads(to_json(office)) | {"version": 2}
-    del document["fit"]["zones"]
-    as_utc = frame(WHEN.tz_localize(None).tz_localize("UTC").tz_convert("Asia/Tokyo"))
-    found = from_json(json.dumps(document)).predict(as_utc)
-    assert_array_equal(found, office.predict(frame(WHEN)))
+def test_format_2_counts_in_utc():
+    document = json.loads(stored_text("steps", FORMAT_2))
+    X = stored_answers("steps", FORMAT_2)[0]
+    X["a"] = np.arange(len(X)) % 5 - 2.0
+    expected = from_json(json.dumps(document)).predict(X)
+    document["fit"]["times"][0] = "zoned date"
+    X["a"] = pd.to_datetime(X["a"], unit="s", utc=True).dt.tz_convert("Asia/Tokyo")
+    assert_array_equal(from_json(json.dumps(document)).predict(X), expected)
 
 
 @pytest.mark.parametrize("zone", ["Mars/Olympus", "Europe", "", "+25:00", None])

@@ -1,93 +1,83 @@
-"""The kernels' cache never gives old code, and its failures stop nothing."""
+"""Kernels are kept on disk where they can be, and never give old code."""
 
-import errno
-import importlib
+import ast
+import os
 import subprocess
 import sys
+from pathlib import Path
 
-import numba
-import pytest
-from numba.core.caching import IndexDataCacheFile
+import projection_pursuit
 
-HEAD = "import numpy as np\nfrom projection_pursuit._utils.jit import kernel\n"
-CALLEE = (
-    HEAD + "STEP = 1\nTABLE = np.array([0])\n@kernel\ndef inner(x):\n    return 2 * x\n"
+SOURCE = (
+    "from projection_pursuit._utils.jit import kernel\n"
+    "@kernel\ndef double(x):\n    return 2 * x\n"
 )
-CALLER = (
-    HEAD + "import callee\nfrom callee import STEP, inner\n"
-    "@kernel\ndef outer(x):\n    return inner(x) + STEP + callee.TABLE[0]\n"
-)
+#: All that a kernel may take from outside its file. None changes with this package.
+LIBRARIES = {"numpy", "math", "numba"}
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Give a function that imports both files anew: the result, and if it was cached."""
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
-    (tmp_path / "callee.py").write_text(CALLEE)
-    (tmp_path / "caller.py").write_text(CALLER)
-
-    def run():
-        try:
-            outer = importlib.import_module("caller").outer
-            return outer(10), bool(outer.stats.cache_hits)
-        finally:
-            del sys.modules["caller"], sys.modules["callee"]
-
-    return run
+def is_cached(folder, **environment):
+    """Call the kernel in a new process, and say whether it was read from disk."""
+    code = "from module import double as f; print(f(4), bool(f.stats.cache_hits))"
+    env = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=folder, env=env | environment, text=True
+    )
+    return {"8 True": True, "8 False": False}[printed.strip()]
 
 
-def full_disk(*_):
-    raise OSError(errno.ENOSPC, "No space left on device")
+def test_another_process_uses_the_cache(tmp_path):
+    (tmp_path / "module.py").write_text(SOURCE)
+    assert [is_cached(tmp_path), is_cached(tmp_path)] == [False, True]
 
 
-def test_another_process_uses_the_cache(run, tmp_path, monkeypatch):
-    assert run() == (21, False)
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    code = "from caller import outer; assert outer(10) == 21 and outer.stats.cache_hits"
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+def test_a_read_only_install_still_imports(tmp_path):
+    (tmp_path / "module.py").write_text(SOURCE)
+    # A file in a folder's place stops even root, whom permissions do not.
+    (blocked := tmp_path / "__pycache__").touch()
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(blocked))
+    assert not is_cached(tmp_path, **homes)
+    assert not list(tmp_path.rglob("*.nbi"))
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "result"),
-    [("2 * x", "3 * x", 31), ("STEP = 1", "STEP = 5", 25), ("[0]", "[7]", 28)],
-)
-def test_an_upgrade_of_another_file(run, tmp_path, old, new, result):
-    run()
-    (tmp_path / "callee.py").write_text(CALLEE.replace(old, new))
-    assert [run(), run()] == [(result, False), (result, True)]
+def foreign_names(source):
+    """Return the names that a file's kernels take from another, but for libraries."""
+    tree = ast.parse(source)
+    imported = {
+        alias.asname or alias.name.partition(".")[0]
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+        if (getattr(node, "module", None) or alias.name).partition(".")[0]
+        not in LIBRARIES
+    }
+    kernels = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef)
+        and "kernel" in map(ast.unparse, node.decorator_list)
+    ]
+    # A constant that is computed from another file's is as stale as that one.
+    for node in tree.body:
+        if isinstance(node, ast.Assign) and names([node.value]) & imported:
+            imported |= names(node.targets)
+    return set().union(*(names(kernel.body) & imported for kernel in kernels))
 
 
-def zeroed(content):
-    middle = len(content) // 4
-    return content[:middle] + bytes(middle) + content[2 * middle :]
+def names(nodes):
+    return {n.id for node in nodes for n in ast.walk(node) if isinstance(n, ast.Name)}
 
 
-@pytest.mark.parametrize("damage", [lambda _: b"", lambda c: c[:-9], zeroed])
-@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
-def test_a_damaged_file_is_replaced(run, tmp_path, pattern, damage):
-    run()
-    for file in tmp_path.rglob(pattern):
-        file.write_bytes(damage(file.read_bytes()))
-    assert [run(), run()] == [(21, False), (21, True)]
+def test_no_kernel_calls_a_kernel_or_reads_a_constant_of_another_file():
+    files = Path(projection_pursuit.__file__).parent.rglob("*.py")
+    found = {str(file): foreign_names(file.read_text("utf-8")) for file in files}
+    assert len(found) > 100
+    assert {file: taken for file, taken in found.items() if taken} == {}
 
 
-def test_a_full_disk(run, monkeypatch):
-    monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", full_disk)
-    assert [run(), run()] == [(21, False)] * 2
-
-
-def test_a_disk_that_fills_between_the_index_and_the_code(run, tmp_path, monkeypatch):
-    run()
-    (tmp_path / "caller.py").write_text(CALLER.replace("+ STEP", "- 2 * STEP"))
-    monkeypatch.setattr(IndexDataCacheFile, "_save_data", full_disk)
-    assert [run(), run()] == [(18, False)] * 2
-
-
-def test_files_that_can_be_neither_read_nor_replaced(run, tmp_path):
-    run()
-    for file in list(tmp_path.rglob("*.nbi")):
-        file.unlink()
-        file.mkdir()
-    assert run() == (21, False)
+def test_such_kernels_would_be_found():
+    source = (
+        "import numpy as np\nfrom .other import STEP, inner\nHALF = STEP / 2\n"
+        "@kernel\ndef outer(x):\n    return np.exp(inner(x)) + HALF\n"
+    )
+    assert foreign_names(source) == {"inner", "HALF"}

@@ -1,11 +1,13 @@
 """From raw blocks to the plain encoding, which warps no column."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.encoding import CYCLE, GAP, LEVEL, NUMBER, SCORE, Categories, Encoding
+from ..._model.encoding import Categories, Encoding
+from ..._model.kinds.categorical import Levels, Scores
+from ..._model.kinds.fenced import MissingFlags, Numbers, Waves
 from ..._model.times import DATES, DAY, TIME_OF_DAY
 from ..._utils.arrays import Array, Mapper
 from ..rows.blocks import SMALL_BLOCKS, Block
@@ -14,15 +16,15 @@ from ..rows.moments import column_moments
 from .cycles import Wave, calendar_waves, periodic_waves
 from .scaling import scales, standardised
 
-#: A level or a gap needs more rows than FEW for a column of its own. Among more than
-#: MAX_LEVELS levels, it also needs the share of the rows that one of so many would have.
+#: A level, or a column's missing values, need more rows than FEW to get a column. Among
+#: over MAX_LEVELS levels, one needs the share of the rows that one of so many would have.
 FEW, MAX_LEVELS = 2.5, 100
 #: MAX_LEVELS falls until the table's levels get no more columns than this, for the time of
 #: a fit grows with their square. The levels that are pooled keep an effect through a score.
 MAX_LEVEL_COLUMNS = 300
 
 
-class Table(NamedTuple):
+class TrainingSet(NamedTuple):
     """Raw blocks, and what their encodings share."""
 
     blocks: list[Block]
@@ -42,87 +44,88 @@ class Table(NamedTuple):
     @property
     def monotone(self) -> Array:
         """The mask of the input columns whose effect has a sign."""
-        signs = (
-            self.constraints.signs
-            if self.constraints
-            else np.zeros(len(self.categories))
-        )
-        return signs != 0
-
-    def fold_scores(self) -> Array:
-        """Return an encoding's `scores` without each fold, and lastly from all rows."""
-        runs = [own.reshape(len(own), -1) for _, own in sorted(self.scores.items())]
-        return np.hstack(runs) if runs else np.empty((1, 0))
+        signs = self.constraints.signs if self.constraints else 0
+        return np.full(len(self.categories), signs != 0)
 
 
-def plain_encoding(table: Table, fences: Array | None = None) -> Encoding:
-    """Give a column to each number, common level, score and wave, to rare levels and gaps.
+def plain_encoding(table: TrainingSet, fences: Array | None = None) -> Encoding:
+    """Give a column to each number, level (pooling rare ones), score, wave and flag.
 
-    Cells outside the `fences` (2, input columns) count as gaps.
+    Cells outside the `fences` (2, input columns) count as missing.
     """
-    n_categories = np.array([len(levels or ()) for levels in table.categories])
-    endless = np.full(len(n_categories), np.inf)
-    low, high = (-endless, endless) if fences is None else fences
+    sizes = np.array([len(levels or ()) for levels in table.categories])
+    endless = np.outer([-np.inf, np.inf], np.ones(len(sizes)))
+    ends = endless if fences is None else fences
 
     def cells(block: Block) -> Array:
-        if fences is None:
-            return block.X
-        return np.where(
-            (low[:, None] > block.X) | (high[:, None] < block.X), np.nan, block.X
-        )
+        return block.X if fences is None else fenced(block.X, *fences)
 
     moments = column_moments(table.blocks, cells, table.mapper)
-    offsets = np.append(0, np.cumsum(n_categories))
-    slots, n_values = np.empty(offsets[-1], dtype=np.int64), np.ones_like(n_categories)
-    most = _most_levels(n_categories)
-    for k in np.flatnonzero(n_categories).tolist():
-        own = slots[offsets[k] : offsets[k + 1]]
-        own[:] = _pool(table.blocks, k, len(own), most)
-        n_values[k] = own.max() + 1
-    gapped, n_scores = moments.gaps > FEW, np.zeros_like(n_values)
-    n_scores[list(table.scores)] = [own.shape[1] for own in table.scores.values()]
-    waves, n_waves = _waves(table, cells), np.zeros_like(n_values)
-    for k, own_waves in waves.items():
-        # A date has a trend beside its cycles. A periodic column has to join up.
-        n_values[k], n_waves[k] = table.times.get(k) in DATES, len(own_waves)
-    sizes = n_values + n_scores + n_waves + gapped
-    starts = np.cumsum(sizes) - sizes
-    slots += np.where(slots < 0, 0, starts.repeat(n_categories))
-    source = np.arange(len(sizes)).repeat(sizes)
-    kind = np.where(n_categories[source], LEVEL, NUMBER)
-    kind[np.arange(len(source)) >= (starts + n_values)[source]] = SCORE
-    kind[(starts + sizes - 1)[gapped]] = GAP
-    period, harmonic = np.zeros(len(source)), np.zeros(len(source), dtype=np.int64)
-    for k, own_waves in waves.items():
-        for e, pair in enumerate(own_waves, starts[k] + n_values[k]):
-            kind[e], (period[e], harmonic[e]) = CYCLE, pair
-
-    zero = np.zeros(len(source))
-    limits = low[source], high[source], moments.low[source], moments.high[source]
-    units = zero, zero, period, harmonic, moments.mean[source], scales(moments)[source]
-    plain = Encoding(
-        source, kind, offsets, slots, *limits, *units, table.fold_scores()[-1]
+    most, categorical = _most_levels(sizes), np.flatnonzero(sizes).tolist()
+    pools = {k: _pool(table.blocks, k, sizes[k], most) for k in categorical}
+    runs = [(k, run) for k in sorted(table.scores) for run in table.scores[k][-1]]
+    cycles = _waves(table, ends)
+    waves = np.reshape([(k, *w) for k in sorted(cycles) for w in cycles[k]], (-1, 3))
+    # A date has a trend beside its cycles. A periodic column has to join up.
+    periodic = [k for k in cycles if table.times.get(k) not in DATES]
+    source, (number, level, score, wave, flag) = _arrange(
+        np.setdiff1d(np.flatnonzero(sizes == 0), periodic),
+        [k for k, pool in pools.items() for _ in range(pool.max() + 1)],
+        [k for k, _ in runs],
+        waves[:, 0],
+        np.flatnonzero(moments.missing > FEW),
     )
-    if (kind == NUMBER).all():
+    slots = [np.where(p < 0, -1, p + source.searchsorted(k)) for k, p in pools.items()]
+    limits, values = np.vstack([ends, moments.low, moments.high]), [r for _, r in runs]
+    middle = moments.low[wave[1]] / 2 + moments.high[wave[1]] / 2
+    shapes = [waves[:, 1].copy(), waves[:, 2].astype(np.int64), middle]
+    starts, offsets = np.cumsum([0, *map(len, values)]), np.cumsum([0, *sizes])
+    plain = Encoding(
+        Numbers(*number, *limits.take(number[1], 1), *np.zeros(number.shape)),
+        Waves(*wave, *ends.take(wave[1], 1), *shapes),
+        MissingFlags(*flag, *ends.take(flag[1], 1)),
+        Scores(score[0], score[1], np.hstack([[], *values]), starts),
+        Levels(level[0], level[1], np.hstack([source[:0], *slots]), offsets),
+        moments.mean[source],
+        scales(moments)[source],
+    )
+    if len(plain.numbers.place) == len(source):
         return plain
     return standardised(plain, table.blocks, table.mapper)
 
 
-def _waves(table: Table, cells: Callable[[Block], Array]) -> dict[int, list[Wave]]:
+def _arrange(*kinds: Array | list[int]) -> tuple[Array, list[Array]]:
+    """Order the encoded columns by the input column that each reads, and then by kind.
+
+    Return their sources, and each kind's places and sources (2, count).
+    """
+    sources = np.hstack(kinds).astype(np.int64)
+    pairs = np.array([sources.argsort(kind="stable").argsort(), sources])
+    parts = np.split(pairs, np.cumsum(list(map(len, kinds[:-1]))), axis=1)
+    return np.sort(sources), [part.copy() for part in parts]
+
+
+def fenced(cells: Array, low: Array, high: Array) -> Array:
+    """Return the cells (columns, rows), with NaN for those outside the fences."""
+    return np.where((cells < low[:, None]) | (cells > high[:, None]), np.nan, cells)
+
+
+def _waves(table: TrainingSet, fences: Array) -> dict[int, list[Wave]]:
     """Return the waves of each date, time of day and periodic column."""
     times = {k: kind for k, kind in table.times.items() if not table.monotone[k]}
     clocks = {k: DAY for k, kind in times.items() if kind == TIME_OF_DAY}
     dates = [k for k, kind in times.items() if kind in DATES]
-    if not (periods := {**clocks, **table.periods}) and not dates:
-        return {}
-    X = np.hstack([cells(block) for block in table.blocks[:SMALL_BLOCKS]])
+    periods = {**clocks, **table.periods}
+    first = table.blocks[:SMALL_BLOCKS]
+    X = {k: np.hstack([b.X[k] for b in first]) for k in (*dates, *periods)}
+    X = {k: fenced(cells[None], *fences[:, [k]])[0] for k, cells in X.items()}
     return {k: calendar_waves(X[k], table.n_rows) for k in dates} | {
         k: periodic_waves(X[k], period, table.n_rows) for k, period in periods.items()
     }
 
 
 def _most_levels(n_categories: Array) -> int:
-    """Return the most levels of one input column that may have columns of their own."""
+    """Return the most levels of one input column that may have a column each."""
     limits = np.arange(2, MAX_LEVELS + 1)
     totals = np.minimum.outer(limits, n_categories[n_categories > 2]).sum(axis=1)
     return int(limits[totals <= MAX_LEVEL_COLUMNS].max(initial=2))

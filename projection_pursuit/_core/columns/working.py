@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..._model.encoding import CYCLE, LEVEL, Encoding
+from ..._model.encoding import Encoding
 from ..._utils.arrays import Array, Mapper
 from ..losses.units import TargetUnits
 from ..rows.blocks import Block, Rows
@@ -14,7 +14,7 @@ from ..rows.constraints import Constraints
 from ..rows.design import N_FOLDS
 from ..rows.source import Prepare
 from ..rows.subspace import Subspace, find_subspace
-from .plain import Table
+from .plain import TrainingSet
 
 #: The most rows and encoded columns that a table may have at once, and the most outputs.
 #: Time grows with the cube of each.
@@ -33,12 +33,11 @@ class Columns(NamedTuple):
         """Encode a raw block, with level scores that do not know a row's own fold."""
         encoding = self.encoding
         X = encoding.encode(block.X)
-        for e, run in encoding.score_runs().items():
+        for e, run in encoding.scores.runs().items():
             known = np.flatnonzero((codes := block.X[encoding.source[e]]) >= 0)
-            own = self.fold_scores[:, run][
-                block.folds[known], codes[known].astype(np.intp)
-            ]
-            X[e, known] = (own - encoding.mean[e]) / encoding.scale[e]
+            entries = block.folds[known], codes[known].astype(np.intp)
+            scores = self.fold_scores[:, run][entries]
+            X[e, known] = (scores - encoding.mean[e]) / encoding.scale[e]
         return block._replace(X=X)
 
     def apply(self, block: Block) -> Block:
@@ -51,27 +50,23 @@ class Columns(NamedTuple):
 
     def rows(self, blocks: Sequence[Block], mapper: Mapper = map) -> Rows:
         """Take raw blocks to the working columns."""
-        return Rows(
-            list(map(self.apply, blocks)), self.subspace.pools, mapper, self.constraints
-        )
+        working = list(map(self.apply, blocks))
+        return Rows(working, self.subspace.pools, mapper, self.constraints)
 
 
 def working_columns(
-    encoding: Encoding, sample: Sequence[Block], table: Table
+    encoding: Encoding, sample: Sequence[Block], table: TrainingSet
 ) -> Columns:
     """Choose the working columns from a raw `sample` of the table."""
-    scores = (
-        table.fold_scores()
-        if table.scores
-        else np.tile(encoding.scores, (N_FOLDS + 1, 1))
-    )
+    runs = [s.reshape(len(s), -1) for _, s in sorted(table.scores.items())]
+    scores = np.hstack(runs or [np.tile(encoding.scores.values, (N_FOLDS + 1, 1))])
     # Encoding needs no subspace.
     columns = Columns(encoding, cast(Subspace, None), scores)
-    encoded = map(columns.encode, sample)
+    encoded, given = map(columns.encode, sample), table.constraints
     # Combinations of columns would mix those that a constraint sets apart.
-    n_rows = len(encoding.source) + 1 if table.constraints else table.n_rows
+    n_rows = len(encoding.source) + 1 if given else table.n_rows
     subspace = find_subspace(encoded, *_priors(encoding), n_rows)
-    constraints = table.constraints and table.constraints.on(encoding, subspace.columns)
+    constraints = given and given.on(encoding).take(subspace.columns)
     return columns._replace(subspace=subspace, constraints=constraints)
 
 
@@ -81,21 +76,19 @@ def _priors(encoding: Encoding) -> tuple[Array, Array]:
     A column's levels share a pool, and their effects have the same prior, however rare.
     So do a cycle's waves, but the higher harmonics are expected to be smaller.
     """
-    pooled = (encoding.kind == LEVEL) | (encoding.kind == CYCLE)
-    varying, parts = np.isfinite(encoding.scale), encoding.parts()
+    pooled = encoding.mask(encoding.levels, encoding.waves)
+    varying, groups = np.isfinite(encoding.scale), encoding.groups()
     deviation = np.where(pooled & varying, encoding.scale, 0.0)
-    deviation /= np.maximum(np.abs(encoding.harmonic), 1)
-    whole = np.sqrt(np.bincount(parts, deviation**2))[parts]
+    deviation[encoding.waves.place] /= np.abs(encoding.waves.harmonic)
+    whole = np.sqrt(np.bincount(groups, deviation**2))[groups]
     sizes = np.where(pooled, deviation / (whole + 1e-300), varying)
-    return sizes, np.where(pooled, -1 - parts, np.arange(len(sizes)))
+    return sizes, np.where(pooled, -1 - groups, np.arange(len(sizes)))
 
 
 def check_room(n_rows: int, n_columns: int, n_outputs: int) -> None:
     """Refuse, before the work begins, an encoded table that is too large to fit."""
-    shape, width = (
-        f"{n_rows:,} rows and {n_columns:,} encoded columns",
-        min(n_rows, n_columns),
-    )
+    shape = f"{n_rows:,} rows and {n_columns:,} encoded columns"
+    width = min(n_rows, n_columns)
     if n_outputs > MAX_OUTPUTS:
         raise ValueError(
             f"y has {n_outputs:,} outputs, but may have {MAX_OUTPUTS:,}. Use PCA on y."
@@ -106,7 +99,7 @@ def check_room(n_rows: int, n_columns: int, n_outputs: int) -> None:
             "columns, or reduce them with PCA."
         )
     # The table, a few copies of its first sample, and a few matrices of a step.
-    size = n_columns * (4 * n_rows + 24 * min(n_rows, 80 * n_columns)) + 64 * width**2
+    size = 4 * n_rows * n_columns + 32 * width * (n_columns + width)
     try:
         mmap(-1, size).close()  # Untouched pages cost nothing.
     except OSError:

@@ -1,158 +1,208 @@
-"""From ranks and a starting eta to the detail's curves, by cyclic boosting.
+"""From ranks and a starting eta to the curves of small terms, by boosting.
 
-A sweep gives each term in turn a Newton step on what the others have left, under a prior
-that makes its curve an Ornstein-Uhlenbeck process. The prior weakens with each sweep, so
-the number of sweeps sets the shrinkage. Time is linear in the rows.
+A step gives one term a Newton step on what all others have left, under a prior that makes
+its curve an Ornstein-Uhlenbeck process. That is a tridiagonal system, so time is linear
+in the rows.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.detail import Detail, place, to_ranks
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from ..losses import Loss
-from ..rows.blocks import Block, join
+from ..rows.blocks import BLOCK_ROWS, Block
+from .breeding import GENERATION, Breeder
 
-#: The correlation of a curve at neighbouring points.
-CORRELATION = np.exp(-1 / 4)
-#: The ridge on the sum of all terms: in the first sweep, as a share of the rows' summed
-#: curvature, and the factor by which it falls in each later one.
-FIRST_RIDGE, DECAY = 0.1, 3.0
-MAX_SWEEPS = 12
-#: In rows, the first ridge is at most this. Sweeps under a larger one hardly move.
-MOST_RIDGE = 100.0
-#: Terms that have found more take longer steps, by the root of their share plus this.
-EVEN_SHARE = 0.3
+#: The prior correlation of a curve at neighbouring points.
+CORRELATION = 0.8
 
 
-class Booster:
-    """Fits the curves of a `flat` detail. Those that are `rising` never fall.
+class SmallTerms(NamedTuple):
+    """The arrays of a detail's terms, and the mask of those that must never fall."""
 
-    The X of `judged` is the constant eta, at which the first ridge is set.
+    weights: Array
+    bias: Array
+    curves: Array
+    rising: Array
+
+    @classmethod
+    def flat(cls, count: int, n_columns: int, shape: tuple[int, ...]) -> "SmallTerms":
+        """Return so many terms that are all 0, with curves of this `shape`."""
+        weights = np.zeros((count, n_columns), np.float32)
+        curves = np.zeros((count, *shape), np.float32)
+        return cls(weights, np.zeros(count, np.float32), curves, np.zeros(count, bool))
+
+    def take(self, terms: Array) -> "SmallTerms":
+        """Copy the numbered terms."""
+        return SmallTerms(*(field[terms] for field in self))
+
+
+class Booster(NamedTuple):
+    """Adds small terms to `eta` (outputs, rows), in place.
+
+    The X of `rows` holds ranks. It and `eta` may have more rows than the targets, and
+    those last ones are only predicted.
     """
 
-    def __init__(self, flat: Detail, rising: Array, loss: Loss, judged: Block) -> None:
-        self.flat, self.rising, self.loss = flat, rising, loss
-        at = loss.derivatives(judged.X, judged.Y, judged.weights)
-        curvature = loss.safe_curvature(at).sum() / len(judged.X)
-        self.ridge = curvature * min(FIRST_RIDGE, MOST_RIDGE / judged.weights.sum())
+    rows: Block
+    eta: Array
+    loss: Loss
 
-    def ranked(self, encoded: Sequence[Block]) -> Block:
-        """Join encoded blocks, with the ranks that the detail reads as their X."""
-        tables = self.flat.columns, self.flat.knots, self.flat.ranks
-        return join(
-            [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
-        )
+    def step(
+        self, terms: SmallTerms, ridge: float, least: float = -np.inf, most: int = -1
+    ) -> tuple[Array, Array]:
+        """Step in turn on up to `most` terms that gain more than `least`.
 
-    def sweeps(self, rows: Block, eta: Array) -> Iterator[Array]:
-        """Yield the curves after each sweep over `ranked` rows.
-
-        `eta` (outputs, rows) is the start, and is kept up to date. It and X may have more
-        rows than the targets, and the last are then only predicted.
+        Returns the gains of all, and the mask of those that moved.
         """
-        flat, n_rows = self.flat, len(rows.weights)
-        curves, found = flat.curves.copy(), np.ones(len(flat.curves))
-        for count in range(MAX_SWEEPS):
-            at = self.loss.derivatives(eta[:, :n_rows], rows.Y, rows.weights)
-            pairs = np.array([at.residual, self.loss.safe_curvature(at)], np.float32)
-            steps = np.sqrt(found / (found.mean() + 1e-300) + EVEN_SHARE)
-            ridges = self.ridge / DECAY**count * steps.sum() / steps
-            change, terms = np.zeros(eta.shape, np.float32), (flat.weights, flat.bias)
-            _sweep(rows.X, *terms, self.rising, ridges, pairs, curves, change, found)
-            eta += change
-            yield curves
+        ranks, Y, weights, _ = self.rows
+        at = self.loss.derivatives(self.eta[:, : len(weights)], Y, weights)
+        pairs = np.array([at.residual, self.loss.safe_curvature(at)], np.float32)
+        change = np.zeros(self.eta.shape, np.float32)
+        found = _step(ranks, tuple(terms), (ridge, least), most, pairs, change)
+        self.eta[:] += change
+        return found
+
+    def revisit(self, terms: SmallTerms, visited: Array, ridge: float) -> None:
+        """Step on some of the `terms`, in place."""
+        self.step(chosen := terms.take(visited), ridge)
+        terms.curves[visited] = chosen.curves
+
+    def grow(
+        self, terms: SmallTerms, places: Array, breeder: Breeder, ridges: Array
+    ) -> Iterator[Array]:
+        """Fill some `places` of `terms` with bred ones that gain, and then revisit them.
+
+        Yields the places that were stepped on under each of the `ridges`.
+        """
+        count, least = 0, -np.inf
+        sample = self.rows.X[:, : min(len(self.rows.weights), 2 * BLOCK_ROWS)]
+        for ridge in ridges:
+            if count >= len(places):
+                visited = np.roll(places, -count)[:GENERATION]
+                self.revisit(terms, visited, ridge)
+            else:
+                directions = breeder.propose()
+                bred = _spanning(directions, sample, terms.curves.shape[1:])
+                bred.rising[:] = (directions != 0) @ (breeder.signs != 0)
+                gains, moved = self.step(bred, ridge, least, len(places) - count)
+                visited, least = places[count : count + moved.sum()], gains.mean()
+                for field, new in zip(terms, bred, strict=True):
+                    field[visited] = new[moved]
+                breeder.learn(directions, gains)
+            count += len(visited)
+            yield visited
+
+
+def _spanning(directions: Array, sample: Array, shape: tuple[int, ...]) -> SmallTerms:
+    """Return flat terms whose curves of this `shape` span the ranks of a sample."""
+    terms = SmallTerms.flat(len(directions), len(sample), shape)
+    terms.weights[:] = directions / np.abs(directions).max(axis=1, keepdims=True)
+    Z = terms.weights @ sample
+    density = (shape[-1] - 1) / np.maximum(np.ptp(Z, axis=1), 0.5)
+    terms.weights[:] *= density[:, None]
+    return terms._replace(bias=-Z.min(axis=1) * density)
 
 
 @kernel
-def _sweep(
+def _step(
     ranks: Array,
-    weights: Array,
-    bias: Array,
-    rising: Array,
-    ridges: Array,
+    terms: tuple[Array, ...],
+    limits: tuple[float, float],
+    most: int,
     pairs: Array,
-    curves: Array,
     change: Array,
-    found: Array,
-) -> None:
-    """Step on each term. `pairs` (2, outputs, rows) are the residuals and curvatures.
-
-    `found` receives each curve's sum of squares over the rows.
-    """
-    n_terms, n_outputs, n_points = curves.shape
-    n_rows, one = pairs.shape[2], np.uint32(1)
-    lower, beyond = (
-        np.empty(ranks.shape[1], np.uint32),
-        np.empty(ranks.shape[1], np.float32),
-    )
-    cells, sums = np.empty(4 * n_points, np.float32), np.empty((2, n_points))
-    step, moves = np.empty(n_points, np.float32), np.empty(len(lower), np.float32)
+) -> tuple[Array, Array]:
+    """Do as `Booster.step`. `pairs` (2, outputs, rows) are residuals and curvatures."""
+    (weights, bias, curves, rising), (ridge, least) = terms, limits
+    (n_terms, n_outputs, n_points), n_rows = curves.shape, ranks.shape[1]
+    gains, moved = np.empty(n_terms), np.zeros(n_terms, np.bool_)
+    places, moves = np.empty(n_rows, np.float32), np.empty(n_rows, np.float32)
+    lower, nearest = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    sums = np.empty((2, n_points), np.float32)
+    steps, one = np.empty((n_outputs, n_points), np.float32), np.uint32(1)
     for j in range(n_terms):
-        place(ranks, weights[j], bias[j], n_points, lower, beyond)
-        found[j] = 0.0
+        _place(ranks, weights[j], bias[j], n_points, (lower, nearest, places))
+        gain, by_chance = 0.0, 1e-300
         for k in range(n_outputs):
-            residual, curvature, moved = pairs[0, k], pairs[1, k], change[k]
-            cells[:] = 0
-            for i in range(n_rows):
-                first, r, h, t = (
-                    np.uint64(4 * lower[i]),
-                    residual[i],
-                    curvature[i],
-                    beyond[i],
-                )
-                cells[first] += r
-                cells[first + np.uint64(1)] += h
-                cells[first + np.uint64(2)] += r * t
-                cells[first + np.uint64(3)] += h * t
-            # A row counts for its two points, by its nearness.
+            residual, curvature, step = pairs[0, k], pairs[1, k], steps[k]
             for b in range(n_points):
-                for c in range(2):
-                    sums[c, b] = cells[4 * b + c] - cells[4 * b + 2 + c]
-                    sums[c, b] += cells[4 * b - 2 + c] if b else 0.0
-            _smooth(sums[0], sums[1], ridges[j], step)
+                sums[0, b] = sums[1, b] = 0
+            for i in range(len(residual)):
+                sums[0, nearest[i]] += residual[i]
+                sums[1, nearest[i]] += curvature[i]
+            _smooth(sums[0], sums[1], ridge, step)
             if rising[j]:
                 _keep_rising(curves[j, k], sums[1], step)
             for b in range(n_points):
+                gain += sums[0, b] * step[b]
+                share = sums[1, b] / ridge
+                by_chance += share / np.sqrt(1 + 2 * share / (1 - CORRELATION))
+        gains[j] = max(gain, 0.0) / by_chance
+        moved[j] = gains[j] > least and most != 0
+        most -= moved[j]
+        for k in range(n_outputs * moved[j]):
+            residual, curvature = pairs[0, k], pairs[1, k]
+            step, eta = steps[k], change[k]
+            for b in range(n_points):
                 curves[j, k, b] += step[b]
-                found[j] += curves[j, k, b] ** 2 * sums[1, b]
-            for i in range(len(lower)):
-                start = step[lower[i]]
-                moves[i] = start + beyond[i] * (step[lower[i] + one] - start)
-            for i in range(len(lower)):
-                moved[i] += moves[i]
             for i in range(n_rows):
+                start = step[lower[i]]
+                moves[i] = start + places[i] * (step[lower[i] + one] - start)
+            for i in range(n_rows):
+                eta[i] += moves[i]
+            for i in range(len(residual)):
                 residual[i] -= curvature[i] * moves[i]
+    return gains, moved
+
+
+@kernel
+def _place(
+    ranks: Array, weights: Array, bias: float, n_points: int, out: tuple
+) -> None:
+    """Write the point below each row, the nearest one, and the way beyond the first."""
+    lower, nearest, places = out
+    for i in range(len(places)):
+        places[i] = bias
+    for a in range(len(weights)):
+        weight, cells = weights[a], ranks[a]
+        for i in range(len(places) * (weight != 0)):
+            places[i] += weight * cells[i]
+    for i in range(len(places)):
+        position = min(max(places[i], np.float32(0)), np.float32(n_points - 1))
+        point = min(np.int32(position), np.int32(n_points - 2))
+        lower[i], nearest[i] = point, np.int32(position + np.float32(0.5))
+        places[i] = position - np.float32(point)
 
 
 @kernel
 def _smooth(residual: Array, curvature: Array, ridge: float, out: Array) -> None:
-    """Solve the tridiagonal equations of one curve's step. This overwrites `residual`."""
-    size, scale = len(out), ridge / (1 - CORRELATION**2)
+    """Solve the tridiagonal equations of one curve's step."""
+    size, scale, ratios = len(out), ridge / (1 - CORRELATION**2), np.empty(len(out))
     beside, ratio, carried = -CORRELATION * scale, 0.0, 0.0
     for b in range(size):
         prior = scale * (1 + CORRELATION**2 * (0 < b < size - 1))
         pivot = 1 / (curvature[b] + prior - beside * ratio)
         ratio, carried = beside * pivot, (residual[b] - beside * carried) * pivot
-        residual[b], out[b] = ratio, carried
+        ratios[b], out[b] = ratio, carried
     for b in range(size - 2, -1, -1):
-        out[b] -= residual[b] * out[b + 1]
+        out[b] -= ratios[b] * out[b + 1]
 
 
 @kernel
 def _keep_rising(curve: Array, weights: Array, step: Array) -> None:
     """Change a `step` so that `curve + step` never falls, by pooling adjacent violators."""
-    size, count, least = len(step), 0, 1e-3 * weights.sum() / len(step) + 1e-30
+    size, count, least = len(step), 0, 1e-6 * weights.sum() + 1e-30
     means, totals, ends = np.empty(size), np.empty(size), np.empty(size, np.int64)
     for b in range(size):
         mean, total = np.float64(curve[b] + step[b]), weights[b] + least
         while count and means[count - 1] > mean:
             count -= 1
-            mean = (mean * total + means[count] * totals[count]) / (
-                total + totals[count]
-            )
             total += totals[count]
+            mean += (means[count] - mean) * totals[count] / total
         means[count], totals[count], ends[count] = mean, total, b
         count += 1
     count = 0

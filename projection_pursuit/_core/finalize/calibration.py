@@ -1,59 +1,68 @@
-"""Scale a classifier's logits by what rows that were left out would say of them.
+"""From a fit to one whose probabilities, or whose total, can be taken at face value."""
 
-Shrinkage leaves separable classes too unsure, and a search among many columns leaves noisy
-ones too sure. One Newton step away from each row tells which, without a refit.
-"""
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import logit
 
-from ..._model.posterior import Posterior
-from ..._model.predictor import Model
-from ..._utils.arrays import Array
-from ..losses import Loss
-from ..rows.blocks import Block
+from ..._model.fitted import Fitted
+from ..rows.blocks import Block, Rows, Sums, split
+from ..rows.source import Source
+from ..solver.glm import fit_shares
+from ..solver.state import State
 
-#: How far leaving out a row moves its logit, over what the posterior says, for a linear
-#: model and for one that is all search.
-REACH = (0.6, 0.95)
-#: The most that leaving out a row can put its class behind, as a logit, and the
-#: greatest leverage that one step is trusted with.
-FURTHEST, MOST_LEVERAGE = 15.0, 0.88
-#: The prior precision of the logarithm of the scale, and that of each shift.
-SCALE_PRECISION, SHIFT_PRECISION = 20.0, 0.05
+#: The greatest leverage that one Newton step is trusted with.
+MOST_LEVERAGE = 0.9
+#: Leaving out a row moves its logit by about this share of what the posterior says.
+REACH = 3 / 4
 
 
-def calibrate(
-    model: Model,
-    posterior: Posterior,
-    loss: Loss,
-    sample: Block,
-    n: float,
-    searched: float,
-) -> tuple[Model, Posterior]:
-    """Rescale from an encoded `sample` of n rows. `searched` is a share of the freedom."""
+def calibrated(fitted: Fitted, state: State, sample: Block) -> Fitted:
+    """Scale any logits by what the rows of an encoded `sample` would say if left out.
+
+    Shrinkage leaves separable classes too unsure, and a search among many columns leaves
+    noisy ones too sure. One Newton step away from each row tells which, without a refit.
+    """
+    (rows, loss, settings, _), model = state.objective, fitted.model
+    if not (loss.of_classes and state.n_terms and not settings.literal):
+        return fitted
     X, Y, weights, _ = sample
-    eta = model.eta(X)
+    eta, constant = model.eta(X), loss.start(rows)[:, None]
     residual = loss.derivatives(eta, Y, np.ones(len(weights))).residual
     doubt = np.abs(residual).max(axis=0)  # One less the probability of the true class.
     contrasts = residual / (doubt + 1e-300)
-    variance = posterior.contrast_variance(model, X, contrasts) * np.minimum(weights, 1)
+    variance = model.main.contrast_variance(X, contrasts)
+    variance *= np.minimum(weights, 1)
     leverage = np.minimum(variance * doubt * (1 - doubt), MOST_LEVERAGE)
-    retreat = np.interp(searched, (0, 1), REACH) * variance * doubt / (1 - leverage)
     # One step is no guide far out, where a row has no curvature to hold it back.
-    lead = -logit(doubt.clip(1e-300, 0.5))
-    retreat = np.minimum(retreat, lead + FURTHEST)
+    lead = -logit(doubt.clip(1e-300, 0.5)) - np.log(1e-6)
+    retreat = np.minimum(REACH * variance * doubt / (1 - leverage), lead)
     left_out = eta - retreat * (contrasts if len(eta) == 1 else contrasts > 0)
-    precisions = np.append(SCALE_PRECISION, np.full(len(eta), SHIFT_PRECISION))
+    offsets = sample._replace(X=constant)
+    (scale,) = fit_shares((left_out - constant)[None], offsets, loss)
+    scale **= weights.sum() / rows.n  # Rows beyond the sample leave the fit as it is.
+    model = model.rescaled((1 - scale) * constant[:, 0], scale)
+    return replace(fitted, stages=(*fitted.stages[:-1], model))
 
-    def objective(point: Array) -> tuple[float, Array]:
-        scaled = np.exp(point[0]) * left_out
-        at = loss.derivatives(scaled + point[1:, None], Y, weights)
-        descent = np.append(np.vdot(at.residual, scaled), at.residual.sum(axis=1))
-        return (at.deviance + precisions @ point**2) / 2, precisions * point - descent
 
-    point = minimize(objective, 0 * precisions, jac=True, method="L-BFGS-B", tol=1e-5).x
-    point *= weights.sum() / n  # The rows beyond the sample vouch for the fit as it is.
-    scale = np.exp(point[0])
-    return model.rescaled(point[1:], scale), posterior.rescaled(scale)
+def balanced(fitted: Fitted, source: Source, rows: Rows) -> Fitted:
+    """Shift a model with a log link, so that it predicts the total of its training rows.
+
+    Only an unshrunk fit of Poisson's loss would do so by itself.
+    """
+    model, encoding = fitted.model, fitted.encoding
+
+    def totals(raw: Block) -> Sums:
+        means = np.exp(model.eta(encoding.encode(raw.X)))
+        return raw.Y @ raw.weights, means @ raw.weights
+
+    Y = source.y.reshape(len(source.y), -1)
+    weights = source.weights / source.weights.max()
+    if source.remote:
+        raw = source.remote(lambda block: block, rows)
+    else:
+        counted = np.flatnonzero(weights)
+        raw = rows.holding(split(source.X, Y, counted, weights[counted]))
+    observed, predicted = raw.reduce(totals)
+    shift = np.log(np.where(observed > 0, observed / predicted, 1))
+    return replace(fitted, stages=(*fitted.stages[:-1], model.rescaled(shift, 1.0)))

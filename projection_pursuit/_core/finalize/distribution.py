@@ -1,5 +1,6 @@
 """From one output's errors to its odds of a zero, its spread and its quantiles."""
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.stats import rankdata
 
 from ..._model.intervals import SCORES, centre, odds_at
 from ..._utils.arrays import Array
-from ..losses import Logistic
+from ..losses import EXACT, Logistic
 from ..rows.blocks import Block, Rows
 from ..rows.design import effective_size
 from ..solver.linear import fit_linear
@@ -40,7 +41,7 @@ class Sample(NamedTuple):
         odds = _zero_odds(eta, zero, weights, knots)
         errors = (y - centre(mean, odds_at(eta, knots, odds), nonnegative)) / scale
         # A count stands for all the numbers that round to it.
-        sizes = np.abs(errors) + 0.25 * whole / scale
+        sizes = np.abs(errors) + whole / 4 / scale
         Z, errors = np.vstack([self.projections, eta])[:, ~zero], errors[~zero]
         lines = fit_spread(Z, sizes[~zero], weights[~zero])
         flat = knots, np.ones(N_KNOTS)
@@ -75,9 +76,10 @@ def _zero_odds(eta: Array, zero: Array, weights: Array, knots: Array) -> Array:
     if not zero.any():
         return np.zeros(N_KNOTS)
     # The knots span about four deviations.
-    x, ends = (np.interp(own, knots[[0, -1]], [-2, 2])[None] for own in (eta, knots))
+    x, ends = (np.interp(at, knots[[0, -1]], [-2, 2])[None] for at in (eta, knots))
     rows = Rows([Block(x, 1.0 * zero[None], weights, zero)], np.arange(1))
-    return np.exp(fit_linear(rows, Logistic()).predict(ends)[0].clip(-30, 30))
+    logits = fit_linear(rows, Logistic()).predict(ends)[0]
+    return np.exp(logits.clip(log(EXACT), -log(EXACT)))
 
 
 def _quantiles(values: Array, weights: Array, spent: float) -> Array:
@@ -85,10 +87,8 @@ def _quantiles(values: Array, weights: Array, spent: float) -> Array:
     order = np.argsort(values)
     n = max(min(effective_size(weights), weights.sum()), 2)
     values, shares = values[order], weights[order] / weights.sum()
-    ranks, dof = (
-        (n * (np.cumsum(shares) - shares / 2) + 0.5) / (n + 1),
-        max(n - spent, 1),
-    )
+    ranks = (n * (np.cumsum(shares) - shares / 2) + 0.5) / (n + 1)
+    dof = max(n - spent, 1)
     t, ends = stdtrit(dof, ndtr(SCORES)), stdtrit(dof, ranks[[0, -1]])
     slope = (values[-1] - values[0]) / (np.ptp(ends) or 1)
     return np.interp(ndtr(SCORES), ranks, values) + slope * (t - t.clip(*ends))

@@ -6,19 +6,20 @@ Each limit is set by what the rows would score if they were left out one at a ti
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from ..._model.encoding import GAP, LEVEL, NUMBER, SCORE, Encoding
+from ..._model.encoding import Encoding
 from ..._model.novelty import Novelty
 from ..._utils.arrays import Array
 from ..rows.blocks import Block
 
 #: The statistics are of so many blocks of rows.
 NOVELTY_BLOCKS = 4
-#: The shares of rows that are too distant, and at most that have a cell too far out.
-DISTANT, FAR = 0.01, 0.002
+#: The share of rows that are too distant. Far fewer have a cell too far out.
+DISTANT = 0.01
+FAR = DISTANT / 4
 #: Columns are whitened in runs of at most this many, so that the cost is linear in them.
 MAX_WIDTH = 64
-#: A flag counts as if it varied this much more, or the rare levels would fill the 1%.
-FLAG_VARIANCE = 0.1
+#: The weight of the ridge on a flag, lest rare levels fill the 1%, and on a short table.
+RIDGE = 0.1
 #: A far cell is at least so many half ranges from the middle of its column's range.
 LEAST_STRETCH = 1.5
 
@@ -27,11 +28,11 @@ def learn_novelty(encoding: Encoding, sample: Block) -> Novelty:
     """Measure a raw `sample`."""
     X, chances = encoding.encode(sample.X), sample.weights / sample.weights.sum()
     # A level's score has seen its own rows, and says nothing of their other cells.
-    used = np.isfinite(encoding.scale) & (encoding.kind != SCORE)
-    flags = (encoding.kind == LEVEL) | (encoding.kind == GAP)
+    used = np.isfinite(encoding.scale) & ~encoding.mask(encoding.scores)
+    flags = encoding.mask(encoding.levels, encoding.missing)
     width = -(-len(X) // -(-len(X) // MAX_WIDTH))
-    ridge = 1e-5 + (width / len(chances)) ** 2 / 10
-    ridges = ridge + FLAG_VARIANCE / np.where(flags, encoding.scale, np.inf) ** 2
+    ridges = (width / len(chances)) ** 2 + np.where(flags, encoding.scale, np.inf) ** -2
+    ridges = RIDGE * ridges + 1e-6
     whitening, squares = np.zeros((len(X), width), np.float32), np.zeros(len(chances))
     X[~used] = 0.0
     for first in range(0, len(X), width):
@@ -39,12 +40,11 @@ def learn_novelty(encoding: Encoding, sample: Block) -> Novelty:
         covariance = (X[part] * chances) @ X[part].T + np.diag(ridges[part])
         root = dtrtri(np.linalg.cholesky(covariance), lower=1)[0] * used[part]
         whitening[part, : len(root)] = root
-        own = np.sum((root @ X[part]) ** 2, axis=0) / (1 - chances + 1e-12)
-        squares += own / np.maximum(1 - chances * own, 1e-6)
+        distances = np.sum((root @ X[part]) ** 2, axis=0) / (1 - chances + 1e-12)
+        squares += distances / np.maximum(1 - chances * distances, 1e-6)
     whitening /= np.sqrt(_limit(squares, chances, DISTANT)) or 1.0
-    return Novelty(
-        whitening, *_ranges(encoding, sample.X, chances), _complete(encoding, sample.X)
-    )
+    ranges = _ranges(encoding, sample.X, chances)
+    return Novelty(whitening, *ranges, _complete(encoding, sample.X))
 
 
 def _limit(scores: Array, chances: Array, share: float) -> float:
@@ -55,21 +55,21 @@ def _limit(scores: Array, chances: Array, share: float) -> float:
 
 def _ranges(encoding: Encoding, raw: Array, chances: Array) -> tuple[Array, Array]:
     """Return the middle of each column's range, and how far from it a cell may lie."""
-    numbers = encoding.source[encoding.kind == NUMBER]  # A cycle has no range.
-    # With gaps at the mean, the ends of the sorted cells are the ends of the range.
+    numbers = encoding.numbers.source  # A cycle has no range.
+    # With missing values at the mean, the sorted cells end where the range does.
     cells = raw[numbers].astype(float)
-    gaps = np.isnan(cells)
-    cells[gaps] = 0.0
-    means = (cells / np.maximum((~gaps).sum(axis=1, keepdims=True), 1)).sum(axis=1)
-    cells = np.where(gaps, means[:, None], cells) / 2  # Halves cannot overflow.
+    missing = np.isnan(cells)
+    cells[missing] = 0.0
+    means = (cells / np.maximum((~missing).sum(axis=1, keepdims=True), 1)).sum(axis=1)
+    cells = np.where(missing, means[:, None], cells) / 2  # Halves cannot overflow.
     second = min(1, cells.shape[1] - 1)
     low, next_low, next_high, high = np.sort(cells)[:, [0, second, -1 - second, -1]].T
     scores = np.zeros(len(chances))
-    for rows, gap, rest in (
+    for rows, step, rest in (
         (cells.argmin(axis=1), next_low - low, high - next_low),
         (cells.argmax(axis=1), high - next_high, next_high - low),
     ):
-        np.maximum.at(scores, rows, 1 + 2 * gap / np.where(rest > 0, rest, np.inf))
+        np.maximum.at(scores, rows, 1 + 2 * step / np.where(rest > 0, rest, np.inf))
     stretch = max(_limit(scores, chances, FAR), LEAST_STRETCH)
     centre, radius = np.zeros(len(raw)), np.full(len(raw), np.inf)
     centre[numbers] = low + high
@@ -79,10 +79,10 @@ def _ranges(encoding: Encoding, raw: Array, chances: Array) -> tuple[Array, Arra
 
 
 def _complete(encoding: Encoding, raw: Array) -> Array:
-    """Mark the input columns in which a gap, or a new level, would be a surprise."""
+    """Mark the input columns in which a missing value or a new level would surprise."""
     complete: Array = np.isnan(raw).sum(axis=1) == 0
-    complete[encoding.source[encoding.kind == GAP]] = False
-    for k in np.flatnonzero(complete & (np.diff(encoding.offsets) > 0)):
+    complete[encoding.missing.source] = False
+    for k in np.flatnonzero(complete & (encoding.n_categories > 0)):
         # New levels come as often as levels that were seen once (Good and Turing).
         once = np.sum(np.bincount(raw[k].astype(np.intp) + 1) == 1)
         complete[k] = once < FAR * raw.shape[1]

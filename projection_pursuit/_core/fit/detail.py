@@ -1,156 +1,117 @@
-"""From the main terms and their trials to a detail, if held-out rows show that it pays.
+"""From the main terms of each fold to a detail, if held-out rows show that it pays.
 
-Two kinds are tried on the same small terms. One is boosted from the main terms, and fits
-what they leave. The other is boosted from the constant, and stands in for a share of them.
+Each fold breeds its share of the small terms, so that none has seen the rows that judge
+it. All rows then take the same steps, on the terms of all folds.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.detail import Detail
-from ..._model.fitted import Fitted
+from ..._model.encoding import Encoding
+from ..._model.parts.detail import Detail, to_ranks
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
-from ..detail.boosting import Booster
-from ..detail.features import column_chances, flat_detail
-from ..finalize.importances import with_detail
+from ..detail.boosting import Booster, SmallTerms
+from ..detail.breeding import GENERATION, Breeder
+from ..detail.ranks import empty_detail
 from ..rows.blocks import SMALL_BLOCKS, Block, join
 from ..rows.constraints import Constraints
-from ..solver.stacking import held_deviance, stack
-from ..solver.state import State
-from .criterion import price_of_detail, rests_on_many
-from .holdout import Trials
+from ..solver.settings import Settings
+from .folds import HELD_ROWS, Folds
 
-#: Sweeps go on while they remove this share of the held-out deviance.
-LEAST_GAIN = 1e-3
-#: They also end if so many more, at the last one's gain, would leave twice the deviance of
-#: the main terms.
-HORIZON = 3
-#: Dropping a quarter of the rows moves an estimate by its deviation over this.
-DEVIATION = 3**0.5
+#: The ridge of the last generation is the first one's over the square of this.
+FALL = 7
 
 
-class Kind(NamedTuple):
-    """One kind of detail, after the sweeps that held-out rows liked best."""
+class Bred(NamedTuple):
+    """Small terms, and the steps that held-out rows liked best."""
 
-    eta: Array  # of the held rows, less the constant
-    n_sweeps: int
-    curves: Array  # of the first trial
+    detail: Detail  # without terms
+    terms: SmallTerms
+    steps: list[tuple[Array, float]]  # the terms that each visited, and its ridge
+    start: float  # the factor on the main terms that boosting starts from
+    share: float  # of the detail in the model
+    shrinkage: float  # the factor on the main terms in the model
+    eta: Array  # of the whole model at the held-out rows, less the constant
 
 
-def add_detail(
-    fitted: Fitted,
-    state: State,
+def breed(
+    folds: Folds,
+    main: Array,
     encoded: Sequence[Block],
-    trials: Trials,
+    encoding: Encoding,
     constraints: Constraints | None,
-) -> tuple[Fitted, Array]:
-    """Return the whole fit, with its held-out scores, and its eta for the held rows.
+    settings: Settings,
+) -> Bred | None:
+    """Boost each fold from its `main` eta (folds, outputs, rows), in step."""
+    judge, before, rows = folds.judge, folds.held_out(main), folds.rows
+    detail = empty_detail(join(encoded[:SMALL_BLOCKS]).X, encoding, len(before))
+    if not len(detail.columns):
+        return None
+    # Main terms that separate classes, or fit their noise, leave nothing to boost. This
+    # factor doubles their deviance at most, and so is near 1 where they are precise.
+    at = judge.at(before)
+    vagueness = (at.deviance - at.outlying) / (at.gram(before[None]).item() + 1e-300)
+    factor = max(1 - np.sqrt(max(vagueness, 0)), 0.5)
+    # Steps and terms grow with the root of the rows. The first ridge is twice the rows.
+    n = min(rows.weights.sum(), 4 * len(rows.weights))
+    curvature = judge.loss.safe_curvature(judge.at(0 * before)).sum() / len(before)
+    first = curvature / judge.rows.weights.sum() * 2 * min(n, HELD_ROWS)
+    ridges = first / np.linspace(1, FALL, int(2 * n**0.5) + 2) ** 2
+    count = min(GENERATION * len(ridges) // 2, settings.most_small_terms)
+    terms = SmallTerms.flat(count, len(detail.columns), detail.curves.shape[1:])
 
-    The first of the `encoded` rows are those of the `trials`.
-    """
-    held, (_, loss, settings, _) = trials.held, state.objective
-    eta = main = trials.of_held(trials.main)
-    null = held_deviance(0 * main, held, loss)
+    ranks, runs, held_etas = _ranked(detail, encoded[: folds.n_blocks]).X, [], []
+    rng = np.random.default_rng(list(settings.rng.bytes(4)))
+    for fold, (members, start) in enumerate(zip(folds.members, main, strict=True)):
+        training = np.delete(np.arange(start.shape[1]), members)
+        order, places = np.append(training, members), np.arange(fold, count, len(main))
+        ranked = rows.take(training)._replace(X=ranks.take(order, axis=1))
+        eta = (rows.X + factor * start).take(order, axis=1)
+        allowed = constraints and constraints.on(encoding).take(detail.columns)
+        breeder = Breeder(len(ranks), allowed, rng)
+        booster = Booster(ranked, eta, judge.loss)
+        runs.append(booster.grow(terms, places, breeder, ridges))
+        held_etas.append(eta[:, len(training) :])
 
-    def explained(eta: Array) -> float:
-        return 1 - held_deviance(eta, held, loss) / null if null > 0 else 0.0
-
-    # With more columns than rows, a trial can miss terms that all the rows find, and a
-    # detail would then seem to beat them.
-    wide = len(encoded[0].X) >= state.objective.rows.n_rows
-    if settings.detail or (settings.may_have_detail and not wide):
-        sample, encoding = join(encoded[:SMALL_BLOCKS]), fitted.encoding
-        constant = held.X[:, :1].repeat(len(sample.weights), axis=1)
-        at = loss.derivatives(constant, sample.Y, sample.weights)
-        chances = column_chances(
-            encoding,
-            max(explained(main), 0) * fitted.feature_importances,
-            sample.X,
-            at.residual,
-        )
-        own = constraints and constraints.on(encoding, slice(None))
-        flat, rising = flat_detail(
-            sample.X, encoding, chances, own, len(eta), settings.rng
-        )
-        if len(flat.columns):
-            booster = Booster(flat, rising, loss, trials.rows)
-            detail, eta = _fit(booster, fitted.model, state, encoded, trials)
-            fitted = with_detail(fitted, detail, sample, state) if detail else fitted
-    scores = np.array(
-        [explained(e) for e in (trials.of_held(trials.linear), main, eta)]
-    )
-    return replace(fitted, held_out=scores), held.X + eta
-
-
-def _fit(
-    booster: Booster,
-    model: Model,
-    state: State,
-    encoded: Sequence[Block],
-    trials: Trials,
-) -> tuple[Detail | None, Array]:
-    """Return any detail that pays, and the whole eta of the held rows less the constant."""
-    rows, loss, settings, _ = state.objective
-    count = trials.n_blocks(encoded)
-    judged, flat = booster.ranked(encoded[:count]), booster.flat
-    starts = trials.main, 0 * trials.main
-    kinds = list(
-        rows.mapper(lambda start: _tried(booster, judged, trials, start), starts)
-    )
-    members = np.array([trials.of_held(trials.main), *(kind.eta for kind in kinds)])
-    held = trials.held
-    price = price_of_detail(state, held, len(encoded[0].X))
-    shares = stack(members, held, loss, (0, price, price))
-    eta = np.tensordot(shares, members, 1)
-    if not (shares[1:].any() and rests_on_many(eta, members[0], held, loss)):
-        if not settings.detail:
-            return None, members[0]
-        shares = np.array([0.0, 1, 0])
-    whole = judged if count == len(encoded) else booster.ranked(encoded)
-    constant = trials.rows.X[:, 0]
-
-    def refitted(k: int) -> Array:
-        if not shares[1 + k]:
-            return flat.curves
-        eta = constant[:, None].repeat(len(whole.weights), axis=1)
-        if k == 0:
-            eta = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded])
-        return next(islice(booster.sweeps(whole, eta), kinds[k].n_sweeps - 1, None))
-
-    weights, share = shares[1:].astype(np.float32), float(shares[:2].sum() - 1)
-    curves = np.tensordot(weights, list(rows.mapper(refitted, range(2))), 1)
-    change = curves - np.tensordot(weights, [kind.curves for kind in kinds], 1)
-    std = DEVIATION * replace(flat, curves=change).small_terms(encoded[0].X).std(axis=1)
-    intercept = share * (model.intercept - constant)
-    detail = replace(flat, curves=curves, share=share, intercept=intercept, std=std)
-    return detail, np.tensordot(shares, members, 1)
-
-
-def _tried(booster: Booster, ranked: Block, trials: Trials, starts: Array) -> Kind:
-    """Boost each trial from its start, in step, while the held rows gain."""
-    held, runs, tails = trials.held, [], []
-    for fold, start in zip(trials.folds, starts, strict=True):
-        own = trials.rows.folds == fold
-        order = np.argsort(own, kind="stable")  # The held rows come last.
-        eta = np.take(trials.rows.X + start, order, axis=1)
-        training = trials.rows.take(~own)._replace(X=np.take(ranked.X, order, axis=1))
-        runs.append(booster.sweeps(training, eta))
-        tails.append(eta[:, len(training.weights) :])
-    rival = held_deviance(trials.of_held(trials.main), held, booster.loss)
-    least = np.inf
-    for count, curves in enumerate(zip(*runs, strict=True), 1):
-        eta = np.hstack(tails) - held.X
-        deviance = held_deviance(eta, held, booster.loss)
-        if count > 1 and not deviance < (1 - LEAST_GAIN) * least:
+    steps, least, best, n_steps = [], np.inf, before, 0
+    for ridge, *visited in zip(ridges, *runs, strict=True):
+        # The folds' terms take turns, as if their curves were averaged.
+        steps.append((np.sort(np.hstack(visited)), ridge * len(runs)))
+        eta = np.hstack(held_etas) - judge.rows.X
+        if (deviance := judge.at(eta).deviance) < least:
+            least, best, n_steps = deviance, eta, len(steps)
+        elif len(steps) - n_steps > n_steps / 2 + 3:
             break
-        best = Kind(eta, count, curves[0].copy())
-        # The first sweeps are gentle, and gain less than later ones.
-        if count > HORIZON and deviance - HORIZON * (least - deviance) > 2 * rival:
-            break
-        least = deviance
-    return best
+    kept, share = (0, 1) if settings.detail else judge.mix(np.array([before, best]))
+    shrinkage, eta = kept + share * factor, kept * before + share * best
+    # The gain must be its own, and not that of shrinking the main terms.
+    if settings.detail or (share and judge.beyond_chance(eta, shrinkage * before)):
+        return Bred(detail, terms, steps[:n_steps], factor, share, shrinkage, eta)
+    return None
+
+
+def refit(bred: Bred, model: Model, encoded: Sequence[Block], folds: Folds) -> Detail:
+    """Take the same steps on all `encoded` rows, from the main terms of `model`."""
+    constant = folds.rows.X[:, :1]
+    main = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded]) - constant
+    start = constant + bred.start / bred.shrinkage * main
+    eta = start.copy()
+    detail, terms = bred.detail, bred.terms._replace(curves=0 * bred.terms.curves)
+    booster = Booster(_ranked(detail, encoded), eta, folds.judge.loss)
+    for visited, ridge in bred.steps:
+        booster.revisit(terms, visited, ridge)
+    terms = terms.take(np.unique(np.hstack([visited for visited, _ in bred.steps])))
+    # Other rows and other directions would move the detail by about this.
+    whole = main + bred.share * (eta - start)
+    std = np.std(whole[:, np.hstack(folds.members)] - bred.eta, axis=1)
+    curves = terms.curves * np.float32(bred.share)
+    return detail.with_terms(terms.weights, terms.bias, curves, std)
+
+
+def _ranked(detail: Detail, encoded: Sequence[Block]) -> Block:
+    tables = detail.columns, detail.knots, detail.ranks
+    ranked = [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
+    return join(ranked)

@@ -56,9 +56,8 @@ def widened(path: Path, loss: Loss) -> Path:
         terms, old, n_outputs = state.terms, state.terms.layout, components.shape[1]
 
         def with_loadings(array: Array, loadings: Array) -> Array:
-            return np.hstack(
-                [array[:, : old.size], loadings, array[:, old.first_weight :]]
-            )
+            curves, directions = array[:, : old.size], array[:, old.first_weight :]
+            return np.hstack([curves, loadings, directions])
 
         precision, dof = (
             with_loadings(a, a[:, [old.size]].repeat(n_outputs, axis=1))

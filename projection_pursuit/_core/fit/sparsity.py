@@ -10,13 +10,17 @@ from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from ..finalize.laplace import inverse_roots
 from ..solver.backfit import backfit
+from ..solver.penalty import restore
 from ..solver.state import State
 from ..terms.layout import Layout
-from . import criterion
+
+#: The share of the loss that all dropped columns may cost, beyond chance. Many columns
+#: that each matter a little, as in spectra, use it up, and so stay.
+BUDGET = 0.005
 
 
 def sparsified(state: State) -> State:
-    """Drop columns from terms for as long as the criterion allows, and backfit."""
+    """Drop columns from terms while they are weaker than Schwarz asks, and backfit."""
     rows, _, settings, _ = state.objective
     terms, old = state.terms, state.terms.layout
     if not (terms.n_terms and settings.turn and settings.smoothing != 0):
@@ -32,20 +36,16 @@ def sparsified(state: State) -> State:
             tangent = tangents[active][j, used[j]]
             along = covariance[:, first:last] @ tangent
             covariance -= np.outer(along, along / (along[first:last] @ tangent))
-            own = rows.pools[used[j]]
-            pools[first:last] = j * len(rows.pools) + own if np.ptp(own) else -1
+            pooled = rows.pools[used[j]]  # A term's only pool must stay.
+            pools[first:last] = j * len(rows.pools) + pooled if np.ptp(pooled) else -1
         order = np.argsort(pools, kind="stable")
         values = np.append(intercept, params[active][free])[order]
         dof = np.append(np.ones(n_outputs), state.prior.dof[active][free])[order]
-        share = np.count_nonzero(free) / np.count_nonzero(old.free)
-        kept = _eliminate(
-            values,
-            covariance[order][:, order].copy(),
-            np.flatnonzero(np.diff(pools[order], prepend=-1, append=-2)),
-            dof,
-            criterion.column_price(state),
-            share * criterion.sparsity_budget(state),
-        )
+        runs = np.flatnonzero(np.diff(pools[order], prepend=-1, append=-2))
+        price = np.log(max(rows.n, 3)) / 2
+        budget = BUDGET * rows.n * free.sum() / old.free.sum()
+        covariance = covariance[order][:, order].copy()
+        kept = _eliminate(values, covariance, runs, dof, price, budget)
         values, kept = values[np.argsort(order)], kept[np.argsort(order)]
         intercept, params[active][free] = values[:n_outputs], values[n_outputs:]
         still = np.zeros(free.shape, dtype=bool)
@@ -53,14 +53,10 @@ def sparsified(state: State) -> State:
         columns[active] = still[:, old.first_weight :]
     if (columns == old.columns).all() or not columns.any(axis=1).all():
         return state
-    lengths = np.linalg.norm(
-        params[:, old.size : old.first_weight], axis=1, keepdims=True
-    )
-    params[:, : old.size] *= lengths
-    params[:, old.size : old.first_weight] /= lengths
+    restore(params, 0 * params, old.size, rows.covariance)
     proposal = state._replace(terms=terms.moved(intercept, params))
     sparse = backfit(proposal, 1, Layout(old.smoothers, columns, n_outputs))
-    if sparse.score() > criterion.goal_for_sparsity(state):
+    if sparse.score() > (1 + 3 * BUDGET) * state.score():
         return state
     return sparse._replace(history=state.history, progress=state.progress)
 
@@ -85,10 +81,11 @@ def _eliminate(
         for g in range(len(ends) - 1):
             first, last = ends[g], ends[g + 1]
             if kept[first]:
-                wald = _wald(
-                    values[first:last].copy(), covariance[first:last, first:last].copy()
-                )
-                used = dof[first:last].sum() + 1e-3
+                run = values[first:last].copy()
+                block = covariance[first:last, first:last].copy()
+                wald, used = 0.0, dof[first:last].sum() + 1e-6
+                for a in range(len(run)):
+                    wald += _condition(run, block, a)
                 # Many degrees of freedom vary less, for each, than a single one.
                 allowed = used + (price - 1) * min(used, np.sqrt(used))
                 if wald / allowed < least:
@@ -102,25 +99,15 @@ def _eliminate(
 
 
 @kernel
-def _wald(values: Array, covariance: Array) -> float:
-    statistic = 0.0
-    for a in range(len(values)):
-        statistic += _condition(values, covariance, a)
-    return statistic
-
-
-@kernel
 def _condition(values: Array, covariance: Array, a: int) -> float:
     """Condition a normal distribution on entry a being 0; return its squared z-score."""
     row, value = covariance[a].copy(), values[a]
     if not row[a] > 1e-300:
         return np.inf
     for b in range(len(row)):
-        share = row[b] / row[a]
-        if share != 0:
-            values[b] -= share * value
-            own = covariance[b]
-            for c in range(len(row)):
-                own[c] -= share * row[c]
-            own[a] = 0.0
+        share, other = row[b] / row[a], covariance[b]
+        values[b] -= share * value
+        for c in range(len(row)):
+            other[c] -= share * row[c]
+        other[a] = 0.0
     return value**2 / row[a]

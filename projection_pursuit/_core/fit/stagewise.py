@@ -1,80 +1,100 @@
 """From a path to a longer or better one. A path holds fitted states of rising size."""
 
 from dataclasses import replace
-from itertools import islice
-from math import inf
+from functools import partial
+from math import exp, inf, log
 
 import numpy as np
 
 from ..losses import EXACT
 from ..rows.blocks import Rows
-from ..search.discriminants import discriminant_terms
-from ..search.new_term import SCOUTING_STEPS, new_term
+from ..search.new_term import new_term
 from ..solver.backfit import backfit, converge
+from ..solver.linear import fit_linear
 from ..solver.objective import Objective
 from ..solver.state import State
 from ..terms.layout import Layout
-from ..terms.smoothers import LEAST_SEGMENTS, MOST_SEGMENTS, spline
-from . import criterion
-from .criterion import attempt
 from .sparsity import sparsified
 
 Path = list[State]
 
-#: A curve that uses this share of its basis is held back by the number of knots.
-SATURATED = 0.75
-#: Beyond this many rows, terms are sought only while the last sample gave a new one.
-SEARCH_ROWS = 40_000
-#: A curve may pass the range of its values at the rows by this share of that range.
-OVERSHOOT = 0.1
+#: The one price: the share of the score that a further term must remove, where a detail
+#: can take what is left. Any other addition must remove its square.
+PRICE = 0.05
+#: A search in pure noise can remove about so many rows' share of the score.
+LUCK = 8.0
 
 
 def begin(objective: Objective) -> Path:
-    """Return the model without terms, and for many classes their first terms."""
-    state, settings = State.constant(objective).measured().adapted(), objective.settings
-    many_classes = objective.loss.of_classes and len(state.terms.intercept) > 2
-    if many_classes and settings.turn and not objective.rows.constraints:
-        # A linear model needs a term for each logit, of which no one pays by itself.
-        seeds = list(islice(discriminant_terms(state), settings.most_terms))
-        if len(seeds) > 1:
-            return [state, backfit(seeds[-1].measured(), SCOUTING_STEPS)]
-    return [state]
+    """Return the model without terms, and for many classes that of straight ones.
+
+    Each class needs a logit of its own, and no one of those pays without the others.
+    """
+    state, (rows, loss, settings, _) = State.constant(objective).adapted(), objective
+    if loss.link != "softmax" or not settings.turn or rows.constraints:
+        return [state]
+    linear = fit_linear(rows, loss, max_steps=8)
+    seeded = state._replace(terms=state.terms.moved(linear.intercept))
+    axes = list(zip(*linear.axes(rows), strict=True))[: settings.most_terms]
+    for direction, loadings, slope in axes:
+        variance = slope**2 / 4 / linear.dof * len(loadings)
+        line = partial(np.multiply, slope)
+        seeded = seeded.appended(direction, loadings, line, variance)
+    return [state, backfit(seeded.measured(), 2)] if axes[1:] else [state]
 
 
 def grow(path: Path, limit: float = inf) -> Path:
-    """Add terms until two searches in a row have failed to meet the criterion."""
-    state, failures = path[-1], 0
-    limit = min(limit, state.objective.settings.most_terms)
-    while failures < 2 and state.n_terms < limit and state.score() > 100 * EXACT:
+    """Add terms until two searches in a row have failed to pay the price."""
+    state, failures, settings = path[-1], 0, path[-1].objective.settings
+    limit = min(limit, settings.most_terms)
+    while failures < 2 and state.n_terms < limit and state.score() > EXACT**0.75:
         larger = new_term(state, again=failures > 0)
-        if larger is None:
-            break
-        if kept := attempt(larger, criterion.goal_for_term(state, larger, path[0])):
-            state = refine_knots(kept).adapted()
+        # A step on one column may have gone first, ahead of a better term.
+        begun = state.terms.layout.columns.sum() > 1 and not settings.r
+        price = PRICE if settings.most_small_terms and begun else PRICE**2
+        if not (state.n_terms or settings.r):  # Held-out rows will judge the first.
+            price = log(EXACT)
+        elif larger:  # No detail can follow far targets, so reaching them pays too.
+            reached = (state.outlying - larger.outlying) / state.misfit()
+            price = max(price - reached, PRICE**2)
+        if kept := larger and _attempt(state, larger, price):
+            state = refine_knots(kept.adapted())
             path, failures = [*path, state], 0
         else:
             failures += 1
     return path
 
 
+def _attempt(
+    state: State, proposal: State, price: float, layout: Layout | None = None
+) -> State | None:
+    """Backfit a proposal, and return it if it beats `state` by the price and by luck."""
+    rows, loss, settings, _ = state.objective
+    # A term moves one mixture of the outputs, which holds this share of their noise.
+    exposure = 1 if loss.of_classes else state.sharing / len(state.terms.intercept)
+    asked = (price + LUCK / rows.n) * exposure * (not settings.literal)
+    goal = state.score() * exp(-asked)
+    fitted = backfit(proposal, layout=layout, goal=goal)
+    return fitted if fitted.score() < goal else None
+
+
 def refine_knots(state: State) -> State:
-    """Give the curves more knots for as long as one of them needs them."""
+    """Double the knots of the curves that use most of their basis, while that pays."""
     objective = state.objective
-    if objective.settings.literal:
-        # Knots must pay for their degrees of freedom, even so.
-        settings = replace(objective.settings, r=None)
-        state = state._replace(objective=objective._replace(settings=settings))
+    # Knots must pay for their degrees of freedom, even where terms need not.
+    settings = replace(objective.settings, r=None)
+    state = state._replace(objective=objective._replace(settings=settings))
     while state.score() < state.refine_below:
         old = state.terms.layout
         used = state.prior.dof[:, : old.size].sum(axis=1)
         smoothers = tuple(
-            (dof >= SATURATED * smoother.size and smoother.finer()) or smoother
+            (4 * dof >= 3 * smoother.size and smoother.finer()) or smoother
             for smoother, dof in zip(old.smoothers, used, strict=True)
         )
         if smoothers == old.smoothers:
             break
         layout = Layout(smoothers, old.columns, old.n_outputs)
-        refined = attempt(state, criterion.goal_for_knots(state), layout=layout)
+        refined = _attempt(state, state, PRICE**2, layout)
         state = refined or state._replace(refine_below=state.score() / 2)
     return state._replace(objective=objective)
 
@@ -82,48 +102,18 @@ def refine_knots(state: State) -> State:
 def enlarge(path: Path, rows: Rows) -> Path:
     """Carry the path over to more rows, where more terms and knots may pay."""
     state, before = path[-1], path[-1].objective.rows
-    growing = len(path) == 1 or path[-2].objective.rows.n_rows == before.n_rows
-    growth, objective = rows.n / before.n, state.objective.on(rows, state.terms)
-    if state.n_terms:
-        state = state._replace(
-            objective=objective,
-            deviance=growth * state.deviance,
-            outlying=growth * state.outlying,
-            refine_below=inf,
-        )
-        path = [*path[:-1], refine_knots(backfit(state.adapted()))]
-    else:
-        path = begin(objective)
-    return grow(path) if growing or rows.n_rows <= SEARCH_ROWS else path
-
-
-def settle(path: Path) -> Path:
-    """Backfit the last state of the path until it has converged."""
-    return [*path[:-1], converge(path[-1])]
+    objective = state.objective.on(rows, state.terms)
+    if not state.n_terms:
+        return grow(begin(objective))
+    sums = np.multiply([state.deviance, state.outlying], rows.n / before.n)
+    carried = State(objective, state.terms, state.prior, *sums)
+    state = carried._replace(dispersion=state.dispersion, history=state.history)
+    path = [*path[:-1], refine_knots(backfit(state.adapted()))]
+    # Once luck was a small part of the price, more rows will show no further term.
+    growing = path[-2].objective.rows is before or before.n < 4 * LUCK / PRICE**2
+    return grow(path) if growing else path
 
 
 def finish(path: Path) -> Path:
-    """Settle the last state of the path, and drop what the rows do not support."""
-    return [*path[:-1], _without_overshoot(sparsified(converge(path[-1])))]
-
-
-def _without_overshoot(state: State) -> State:
-    """Cut off what curves do between distant rows, far beyond their values at any row."""
-    rows, _, settings, _ = state.objective
-    terms, old = state.terms, state.terms.layout
-    if not (terms.n_terms and settings.smoother.finer()):
-        return state
-    Z = terms.directions @ rows.sample.X
-    between = np.linspace(Z.min(axis=1), Z.max(axis=1), 4 * LEAST_SEGMENTS, axis=1)
-    seen, drawn = terms.curves_at(Z)[0], terms.curves_at(between.copy())[0]
-    limits = np.column_stack([seen.min(axis=1), seen.max(axis=1)])
-    limits += np.diff(limits) * [-OVERSHOOT, OVERSHOOT]
-    wild = (drawn.min(axis=1) < limits[:, 0]) | (drawn.max(axis=1) > limits[:, 1])
-    if not wild.any():
-        return state
-    limits[~wild] = -inf, inf
-    fine = spline(settings.smoother.degree, MOST_SEGMENTS)
-    smoothers = [fine if own else s for own, s in zip(wild, old.smoothers, strict=True)]
-    return state.redrawn(
-        Layout(smoothers, old.columns, old.n_outputs), limits
-    ).measured()
+    """Settle the last state of the path, and drop the columns that it does not need."""
+    return [*path[:-1], sparsified(converge(path[-1]))]

@@ -7,16 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..._utils.arrays import Array
-from ..rows.blocks import Block, Rows
+from ..rows.blocks import Block, Rows, Sums
 from ..rows.moments import column_moments
 from .units import TargetUnits, weighed_units
 
 #: The unexplained share of the variance at which a fit counts as exact.
 EXACT = 1e-14
-#: A search fits noise better than its degrees of freedom say. These are the extra
-#: degrees counted for each searched one: in the noise estimate, and in the score, where
-#: the rate rises with the size of a term, since a wider search finds more.
-NOISE_SURCHARGE, LEAST_RATE, MOST_RATE = 1.8, 0.25, 1.3
 
 
 class Derivatives(NamedTuple):
@@ -24,31 +20,32 @@ class Derivatives(NamedTuple):
 
     Half the deviance has gradient `-residual`, and in each row the Hessian
     `diag(curvature) - outer(coupling, coupling)`. Arrays are (outputs, rows).
-    `outlying` is the part of the deviance that outliers add, which no score counts.
     """
 
     deviance: float
     residual: Array
     curvature: Array
     coupling: Array | None = None
-    outlying: float = 0.0
+    outlying: float = 0.0  # the part of the deviance that outliers add
 
+    def noise(self, weights: Array) -> float:
+        """Return the mean square of the residuals over the mean curvature."""
+        return float(np.sum(self.residual**2 / weights) / self.curvature.sum()) + EXACT
 
-class Tally(NamedTuple):
-    """How well a model fits its rows, and what it spent on that."""
+    def diagonal(self) -> Array:
+        """Return each output's curvature, with the others held."""
+        if self.coupling is None:
+            return self.curvature
+        return np.maximum(self.curvature - self.coupling**2, 0)
 
-    deviance: float
-    n_rows: float
-    n_outputs: int
-    dof: float
-    searched_dof: float  # the part of `dof` that a linear model would not have spent
-    n_terms: int
-
-    def surcharge(self) -> float:
-        """Return the degrees of freedom that a score counts beyond `dof`."""
-        each = self.searched_dof / max(self.n_terms, 1)
-        rate = LEAST_RATE + (MOST_RATE - LEAST_RATE) * each / (each + 50)
-        return rate * self.searched_dof + self.n_terms
+    def gram(self, changes: Array) -> Array:
+        """Return the Hessian along some `changes` (count, outputs, rows) of eta."""
+        flat = changes.reshape(len(changes), -1)
+        gram = (flat * self.curvature.ravel()) @ flat.T
+        if self.coupling is not None:
+            coupled = np.einsum("mki,ki->mi", changes, self.coupling)
+            gram -= coupled @ coupled.T
+        return gram
 
 
 class Loss:
@@ -60,8 +57,8 @@ class Loss:
     of_classes = False
     #: Whether the loss is a sum of squares, which one Newton step minimises.
     quadratic = False
-    #: Pseudo-observations and their variances, for a curve's slope and for its bends.
-    curve_prior = (1.5, 1.0, 2.5, 0.6)
+    #: The prior variance of a curve's slope and of its bends, until rows tell.
+    curve_variance = 1.0
     #: The curvature that `derivatives` gives, over the true one, on normal noise.
     inefficiency = 1.0
     #: Whether the errors of new targets resemble those of the training rows.
@@ -72,6 +69,15 @@ class Loss:
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
         raise NotImplementedError
+
+    def deviance(self, rows: Rows, eta: Callable[[Array], Array]) -> Sums:
+        """Return the deviance of some rows and its outlying part, given X's way to eta."""
+
+        def measure(block: Block) -> Sums:
+            at = self.derivatives(eta(block.X), block.Y, block.weights)
+            return at.deviance, at.outlying
+
+        return rows.reduce(measure)
 
     def safe_curvature(self, at: Derivatives) -> Array:
         """Return a curvature for each output on which a step at a few rows is safe."""
@@ -106,7 +112,7 @@ class Loss:
         """Return the best constant eta."""
         return rows.reduce(lambda block: (block.Y @ block.weights,))[0] / rows.n
 
-    def adapted(self, rows: Rows, eta: Callable[[Block], Array], dof: float) -> Self:
+    def adapted(self, rows: Rows, eta: Callable[[Array], Array], dof: float) -> Self:
         """Return the loss with any scale of its own set by the present errors."""
         return self
 
@@ -118,22 +124,17 @@ class Loss:
         """Restate the deviance of n targets as a sum of squares of their noise."""
         return deviance
 
-    def dispersion(self, tally: Tally) -> float:
+    def dispersion(self, deviance: float, n: float, dof: float) -> float:
         """Estimate the noise variance, which weighs the penalty against the loss."""
-        n = tally.n_rows * tally.n_outputs
-        noise = self.misfit(tally.deviance, n) / max(n - tally.dof, 0.02 * n) + EXACT
-        # As a linear model nears interpolation the rows hardly tell noise from signal,
-        # and the priors' pull toward a flat curve would decide. This leans the other way.
-        noise *= 1 - 0.6 * min((tally.dof - tally.searched_dof) / n, 1.0) ** 2
-        return noise * (1 + NOISE_SURCHARGE * tally.searched_dof / n)
+        return self.misfit(deviance, n) / max(n - dof, 1) + EXACT
 
-    def score(self, tally: Tally) -> float:
-        """Estimate the loss of a new target, by generalised cross-validation."""
-        n = tally.n_rows * tally.n_outputs
-        spare = max(1 - tally.dof / n, 1e-3)
-        surcharge = tally.surcharge()
-        mean = self.misfit(tally.deviance, n) / n + EXACT
-        return mean / spare**2 * exp(min(2 * surcharge / n, 9))
+    def score(self, deviance: float, n: float, dof: float) -> float:
+        """Estimate the loss of a new target, by generalised cross-validation.
+
+        A search fits noise better than its degrees of freedom say, so they count twice.
+        """
+        used = min(dof / n, 1 - 1e-6)
+        return (self.misfit(deviance, n) / n + EXACT) * (exp(used) / (1 - used)) ** 2
 
 
 class SquaredError(Loss):
@@ -145,7 +146,5 @@ class SquaredError(Loss):
         """Expand the loss of targets Y around eta (outputs, rows)."""
         error = Y - eta
         residual = error * weights
-        curvature = (
-            weights[None] if len(Y) == 1 else weights[None].repeat(len(Y), axis=0)
-        )
+        curvature = weights[None].repeat(len(Y), axis=0)
         return Derivatives(float(np.vdot(error, residual)), residual, curvature)

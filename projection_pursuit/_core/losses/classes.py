@@ -5,19 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._utils.arrays import Array
-from ..rows.blocks import Block, Rows, Sums
-from .base import Derivatives, Loss, Tally
+from ..rows.blocks import Block, Rows
+from .base import EXACT, Derivatives, Loss
 from .units import TargetUnits
 
 #: Rows that are all but certain keep this curvature, so that no step is infinite.
 LEAST_CURVATURE = 1e-9
+#: The least share of a row that a class counts for, in a start and in a curvature.
+RULED_OUT = 0.02
 
 
 class Softmax(Loss):
     """Many classes, with one logit for each."""
 
     link, of_classes = "softmax", True
-    curve_prior = (1.5, 100.0, 2.5, 30.0)
+    curve_variance = 50.0
 
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
@@ -35,15 +37,14 @@ class Softmax(Loss):
         residual[truth] += weights
         curvature += LEAST_CURVATURE * weights
         # A row that is all but ruled out pulls hard, and must not ask for an endless step.
-        curvature[truth] += weights * np.maximum(0.02 - 20 * p[truth], 0)
+        curvature[truth] += weights * RULED_OUT * (p[truth] < RULED_OUT**2)
         p *= np.sqrt(weights)
         deviance = 2 * float(weights @ (np.log(total) - true_logits))
         return Derivatives(deviance, residual, curvature, p)
 
     def safe_curvature(self, at: Derivatives) -> Array:
         """Add some for rows that are surely wrong, which pull hard but hardly bend."""
-        own = at.curvature if at.coupling is None else at.curvature - at.coupling**2
-        return np.maximum(own, 0) + 0.2 * np.abs(at.residual)
+        return at.diagonal() + np.abs(at.residual) / 4
 
     def n_outputs(self, n_targets: int) -> int:
         """Return the number of logits."""
@@ -61,29 +62,22 @@ class Softmax(Loss):
 
     def start(self, rows: Rows) -> Array:
         """Return the logits of the classes' shares."""
-
-        def count(block: Block) -> Sums:
-            labels = block.Y[0].astype(np.intp)
-            return (np.bincount(labels, block.weights, self.n_classes),)
-
-        # A class can be missing from a sample, or have no weight.
-        logits = np.log(np.maximum(rows.reduce(count)[0], 1e-2))
+        size = (
+            self.n_classes
+        )  # A class can be missing from a sample, or have no weight.
+        (totals,) = rows.reduce(
+            lambda b: (np.bincount(b.Y[0].astype(int), b.weights, size),)
+        )
+        logits = np.log(np.maximum(totals, RULED_OUT))
         return logits - logits.mean()
 
-    def dispersion(self, tally: Tally) -> float:
+    def dispersion(self, deviance: float, n: float, dof: float) -> float:
         """Return 1: a probability fixes its own noise."""
         return 1.0
 
-    def score(self, tally: Tally) -> float:
-        """Estimate the deviance of a new row, as Akaike does.
-
-        A linear model pays less where it separates the classes, as few rows are near
-        enough to its boundary to suffer. At the full price it would be left unfinished.
-        """
-        overlap = (tally.deviance / (tally.deviance + tally.dof)) ** 2
-        spent = tally.searched_dof + tally.surcharge()
-        spent += overlap * (tally.dof - tally.searched_dof)
-        return (tally.deviance + 2 * spent) / tally.n_rows + 1e-12
+    def score(self, deviance: float, n: float, dof: float) -> float:
+        """Estimate the deviance of a new logit as Akaike does."""
+        return (deviance + 2 * dof) / n + EXACT
 
 
 class Logistic(Softmax):

@@ -6,21 +6,19 @@ from math import exp, log
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows, Sums
 from .base import EXACT, Derivatives, Loss
 
-#: A row counts in the score up to about this many deviations of the noise. Every row is
+#: Huber's threshold, in deviations, which is 95% efficient on normal noise.
+THRESHOLD = 1.345
+#: Beyond this many thresholds a row counts in no score, and its pull fades. Every row is
 #: the outermost along some direction, so a term could otherwise pay by fitting an outlier.
-OUTLIER = 5.0
-#: The share of Huber's pull that never fades, so that far rows which agree are reached.
-LEAST_PULL = 0.04
+OUTLIER = 11.0
 #: A step of the quantile loss moves a row by at most its error or so many deviations.
 LONGEST_STEP = 3.0
-#: Around tied targets, the corner is rounded over as little as this share of the usual.
-SHARPEST = 0.25
 
 
 def quantiles(values: Array, weights: Array, level: float) -> Array:
@@ -28,11 +26,11 @@ def quantiles(values: Array, weights: Array, level: float) -> Array:
     return np.quantile(values, level, axis=1, weights=weights, method="inverted_cdf")
 
 
-def robust_spread(errors: Array, weights: Array) -> Array:
-    """Return each row's median size, as a normal's deviation. Exact zeros do not count."""
+def robust_spread(errors: Array, weights: Array, level: float = 0.5) -> Array:
+    """Return a quantile of each row's sizes, as a normal's deviation, without zeros."""
     sizes = np.abs(errors)
     counted = (sizes > 0) | ~sizes.any(axis=1, keepdims=True)
-    return quantiles(sizes, counted * weights, 0.5) / 0.6745
+    return quantiles(sizes, counted * weights, level) / ndtri((1 + level) / 2)
 
 
 def _untied_spread(errors: Array, sample: Block) -> Array:
@@ -42,14 +40,14 @@ def _untied_spread(errors: Array, sample: Block) -> Array:
     with one target count as one, and the larger errors count up to the target's own spread.
     """
     ties = (np.unique(y, return_inverse=True, return_counts=True) for y in sample.Y)
-    weights = sample.weights / np.array([counts[own] for _, own, counts in ties])
-    upper = np.minimum(quantiles(np.abs(errors), weights, 0.85) / 1.44, 1)
+    weights = sample.weights / np.array([counts[tie] for _, tie, counts in ties])
+    upper = np.minimum(robust_spread(errors, weights, 0.85), 1)
     return np.maximum(robust_spread(errors, weights), upper)[:, None]
 
 
 def _overfit(dof: float, n: float) -> float:
     """Return how much larger the median error is on new rows than on fitted ones."""
-    return max(1 - dof / n, 0.3) ** -2
+    return max(1 - dof / n, 1 / 3) ** -2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,30 +59,27 @@ class ScaledLoss(Loss):
     """
 
     reference: float = 1.0
-    noise: float = 1.0
+    variance: float = 1.0
 
     def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Return the loss with its own scale set by a sample of the errors."""
         return self
 
-    def adapted(self, rows: Rows, eta: Callable[[Block], Array], dof: float) -> Self:
+    def adapted(self, rows: Rows, eta: Callable[[Array], Array], dof: float) -> Self:
         """Return the loss with its scale and noise set by the present errors."""
         sample = rows.sample
-        errors = sample.Y - eta(sample)
+        errors = sample.Y - eta(sample.X)
         loss = self.rescaled(errors, sample, dof / len(errors), rows.n)
 
         def measure(block: Block) -> Sums:
-            at = loss.derivatives(eta(block), block.Y, block.weights)
+            at = loss.derivatives(eta(block.X), block.Y, block.weights)
             squares = np.sum(at.residual**2 / block.weights)
             return at.deviance - at.outlying, squares, at.curvature.sum()
 
         deviance, squares, curvature = rows.reduce(measure)
         reference = max(deviance, 0) / (rows.n * len(errors)) + EXACT
-        return replace(
-            loss,
-            reference=reference,
-            noise=self.inefficiency * squares / curvature + EXACT,
-        )
+        variance = self.inefficiency * squares / curvature + EXACT
+        return replace(loss, reference=reference, variance=variance)
 
     def safe_curvature(self, at: Derivatives) -> Array:
         """Add the mean, for rows that pull hard where the loss hardly bends."""
@@ -93,7 +88,8 @@ class ScaledLoss(Loss):
     def misfit(self, deviance: float, n: float) -> float:
         """Follow the deviance's changes, from the level of the noise, but never to 0."""
         change = log((max(deviance, 0) / n + EXACT) / self.reference)
-        return n * self.noise * exp(min(change * self.reference / self.noise, 30))
+        relative = min(change * self.reference / self.variance, -log(EXACT))
+        return n * self.variance * exp(relative)
 
 
 class RobustLoss(ScaledLoss):
@@ -119,20 +115,17 @@ class Huber(RobustLoss):
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta (outputs, rows)."""
-        error, far = Y - eta, 3 * OUTLIER / 1.345 * self.threshold
-        size = np.abs(error)
+        error, far = Y - eta, OUTLIER * self.threshold
+        size, faint = np.abs(error), OUTLIER**-2 * 4
         inner, outer = np.minimum(size, self.threshold), np.maximum(size, far)
         # This curvature bounds the loss from above, where the true one is not positive.
         share = self.threshold / np.maximum(size, self.threshold)
-        curvature = share * (LEAST_PULL + (1 - LEAST_PULL) * far / outer) * weights
-        tame = float(np.sum(inner * (2 * np.minimum(size, far) - inner) @ weights))
-        beyond = LEAST_PULL * (outer - far) + (1 - LEAST_PULL) * far * np.log(
-            outer / far
-        )
-        outlying = 2 * float(np.sum(self.threshold * beyond @ weights))
-        return Derivatives(
-            tame + outlying, error * curvature, curvature, outlying=outlying
-        )
+        curvature = share * (faint + (1 - faint) * far / outer) * weights
+        beyond = faint * (outer - far) + (1 - faint) * far * np.log(outer / far)
+        tame = np.sum(inner * (2 * np.minimum(size, far) - inner) @ weights)
+        outlying = 2 * np.sum(self.threshold * beyond @ weights)
+        deviance = tame + outlying
+        return Derivatives(deviance, error * curvature, curvature, None, outlying)
 
     def start(self, rows: Rows) -> Array:
         """Return the median."""
@@ -141,7 +134,7 @@ class Huber(RobustLoss):
     def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Set the threshold that is 95% efficient on normal noise."""
         spread = _untied_spread(errors, sample) * _overfit(dof, n)
-        return replace(self, threshold=1.345 * spread + EXACT**0.5)
+        return replace(self, threshold=THRESHOLD * spread + EXACT**0.5)
 
 
 @dataclass(frozen=True)
@@ -150,7 +143,7 @@ class Quantile(RobustLoss):
 
     level: float
     spread: Array = field(default_factory=lambda: np.ones((1, 1)))
-    bandwidth: Array | float = 0.2  # as a share of the spread
+    bandwidth: Array | float = 1 / 4  # as a share of the spread
     inefficiency = 1.48  # The floor, and the fit's pull on the rows near it, add to it.
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
@@ -167,9 +160,9 @@ class Quantile(RobustLoss):
         # row's curvature takes a step just to it: not past it, and not a crawl towards it.
         floor = np.abs(pull) / np.maximum(np.abs(errors), LONGEST_STEP)
         curvature = (above * (1 - above) / self.bandwidth + floor) * weights
-        beyond = np.maximum(losses - OUTLIER, 0)
-        outlying = 2 * float(np.sum(self.spread**2 * beyond @ weights))
-        return Derivatives(deviance, residual, curvature, outlying=outlying)
+        excess = np.maximum(2 * losses - OUTLIER, 0)
+        outlying = np.sum(self.spread**2 * excess @ weights)
+        return Derivatives(deviance, residual, curvature, None, outlying)
 
     def start(self, rows: Rows) -> Array:
         """Return the quantile."""
@@ -180,10 +173,8 @@ class Quantile(RobustLoss):
         centred = errors - quantiles(errors, sample.weights, 0.5)[:, None]
         untied = _untied_spread(centred, sample) + EXACT**0.5
         # Rounding would also push the fit off the ties that it meets.
-        typical = quantiles(np.abs(centred), sample.weights, 0.5)[:, None] / 0.6745
-        share = np.clip(typical / untied, SHARPEST, 1)
-        return replace(
-            self,
-            spread=untied * _overfit(dof, n),
-            bandwidth=0.75 * share * min((dof + 10) / n, 0.5) ** 0.5,
-        )
+        median = quantiles(np.abs(centred), sample.weights, 0.5)
+        typical = median[:, None] / ndtri(3 / 4)
+        share = np.clip(typical / untied, 1 / 4, 1)
+        bandwidth = 0.75 * share * min((dof + 10) / n, 0.5) ** 0.5
+        return replace(self, spread=untied * _overfit(dof, n), bandwidth=bandwidth)

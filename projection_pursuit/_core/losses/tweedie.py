@@ -28,18 +28,16 @@ class Tweedie(ScaledLoss):
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta, with the expected curvature."""
-        power = self.power
+        power, wildest = self.power, 200 / self.power
         # A trial step may be wild, and is then refused.
-        eta, weights = eta.clip(-200 / power, 200 / power), self.precision * weights
+        eta, weights = eta.clip(-wildest, wildest), self.precision * weights
         ratio, information = Y * np.exp(-eta), np.exp((2 - power) * eta) * weights
         # Written so, the deviance keeps its digits at and near the powers 1 and 2.
         halves = ratio * boxcox(np.where(ratio > 0, ratio, 1), 1 - power)
         halves -= boxcox(ratio, 2 - power)
-        return Derivatives(
-            2 * float(np.vdot(halves, information)),
-            (ratio - 1) * information,
-            information + EXACT * weights,
-        )
+        deviance = 2 * float(np.vdot(halves, information))
+        residual = (ratio - 1) * information
+        return Derivatives(deviance, residual, information + EXACT * weights)
 
     def safe_curvature(self, at: Derivatives) -> Array:
         """Add what the observed curvature has beyond the expected one."""

@@ -43,12 +43,9 @@ class TargetUnits(NamedTuple):
         return model.rescaled(-self.shift * gain, gain)
 
     def restore(self, fitted: Fitted) -> Fitted:
-        """Rewrite the models and the posterior of a fit in the targets' own units."""
-        return replace(
-            fitted,
-            stages=tuple(s.rescaled(self.shift, self.gain) for s in fitted.stages),
-            posterior=fitted.posterior.rescaled(self.gain),
-        )
+        """Rewrite the models of a fit in the targets' own units."""
+        stages = tuple(s.rescaled(self.shift, self.gain) for s in fitted.stages)
+        return replace(fitted, stages=stages)
 
 
 def weighed_units(deviation: Array, weights: Array | None) -> Array:
@@ -60,5 +57,5 @@ def weighed_units(deviation: Array, weights: Array | None) -> Array:
         return deviation
     sizes = deviation * weights**0.5
     # An output of weight 0 has no say in the terms, but still gets its loadings.
-    sizes = np.maximum(sizes / (sizes.max() or 1.0), 1e-5)
+    sizes = np.maximum(sizes / (sizes.max() or 1.0), 1e-6)
     return deviation / sizes * np.sqrt(np.mean(sizes**2))

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
-from ..columns.plain import Table
+from ..columns.plain import TrainingSet
 from ..columns.working import working_columns
 from ..losses import Derivatives, Loss
 from ..rows.blocks import SMALL_BLOCKS, Block, join
@@ -12,8 +12,8 @@ from ..solver.linear import fit_linear
 
 
 def by_evidence(
-    table: Table, plain: Encoding, clusters: Array | None, loss: Loss
-) -> Table:
+    table: TrainingSet, plain: Encoding, clusters: Array | None, loss: Loss
+) -> TrainingSet:
     """Scale the weights so that the model's variances agree with sandwich estimates."""
     n = sum(block.weights.sum() for block in table.blocks)
     uneven = n < 0.9 * table.n_rows and not loss.of_classes
@@ -21,12 +21,13 @@ def by_evidence(
         return table
     sample = table.blocks[:SMALL_BLOCKS]
     rows = working_columns(plain, sample, table).rows(sample)
-    linear, block = fit_linear(rows, loss), join(rows.blocks)
-    at = linear.loss.derivatives(linear.predict(block.X), block.Y, block.weights)
-    factor, effect = (
-        min(_precision(block, at), table.n_rows / n) if uneven else 1.0,
-        1.0,
-    )
+    block, factor, effect = join(rows.blocks), 1.0, 1.0
+    # Too little evidence would shrink the model, whose misfit then passes for noise.
+    for _ in range(1 + uneven):
+        scaled = rows.holding([block._replace(weights=factor * block.weights)])
+        linear = fit_linear(scaled, loss)
+        at = linear.loss.derivatives(linear.predict(block.X), block.Y, block.weights)
+        factor = min(_precision(block, at), table.n_rows / n) if uneven else 1.0
     if clusters is not None:  # The sample's clusters are smaller than the table's.
         effect += (_design_effect(block, at, clusters) - 1) * table.n_rows / rows.n_rows
     blocks = [b._replace(weights=b.weights * (factor / effect)) for b in table.blocks]

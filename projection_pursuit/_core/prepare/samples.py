@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..columns.plain import Table
+from ..columns.plain import TrainingSet
 from ..columns.working import Columns
 from ..rows.blocks import BLOCK_ROWS, Block, Rows, compact, join
 from ..rows.design import JUDGED_ROWS
@@ -14,30 +14,17 @@ from ..solver.settings import Settings
 GROWTH = 4
 #: The first has at least BLOCK_ROWS rows, and so many for each encoded column.
 ROWS_PER_COLUMN = 20
-#: The most rows that a detail is fitted to.
-DETAIL_ROWS = 256_000
 
 
 class Samples:
     """Growing first parts of a table, the last being all of it.
 
-    Attributes
-    ----------
-    first : list of Block
-        The raw blocks of the first sample.
-    judged : list of Rows
-        The samples so far that are small enough to be cross-validated.
-    encoded : list of Block
-        The first blocks in all encoded columns, for what comes after the terms.
+    `first` holds the raw blocks of the first sample. After `later`, `judged` holds those
+    that are small enough to cross-validate, and `encoded` the first rows in all columns.
     """
 
-    def __init__(self, table: Table, n_columns: int, settings: Settings) -> None:
-        self._blocks, self._n_columns, self._settings = (
-            table.blocks,
-            n_columns,
-            settings,
-        )
-        self._effect = table.design_effect
+    def __init__(self, table: TrainingSet, n_columns: int, settings: Settings) -> None:
+        self._blocks, self._effect = table.blocks, table.design_effect
         self._totals = np.cumsum([len(block.weights) for block in table.blocks])
         sizes, n_rows = {len(table.blocks)}, self._totals[-1] / GROWTH
         # Only full backfitting can correct directions that a sample gave.
@@ -46,29 +33,25 @@ class Samples:
             n_rows /= GROWTH
         self._sizes = sorted(sizes)
         self.first = self._part(self._sizes[0])
+        # A few thousand rows: all, if the columns outnumber them.
+        self._n_sampled = self._blocks_for(max(2 * BLOCK_ROWS, n_columns))
+        kept = self._blocks_for(2 * JUDGED_ROWS * settings.holds_out)
+        first = len(self.first) * settings.holds_out
+        self._n_encoded = max(self._n_sampled, kept, first)
 
     def later(self, columns: Columns, first: Rows) -> Iterator[Rows]:
         """Yield the samples after the `first`. This uses up the table's raw blocks.
 
         Each gives way to its working block, so that memory holds one copy of the table.
         """
-        blocks, settings, done = self._blocks, self._settings, 0
-        count = self._blocks_for(max(2 * BLOCK_ROWS, self._n_columns))
-        if settings.holds_out:
-            kept = DETAIL_ROWS if settings.may_have_detail else JUDGED_ROWS
-            count = max(count, self._blocks_for(kept), len(first.blocks))
-        self.encoded = list(
-            first.mapper(lambda b: compact(columns.encode(b)), blocks[:count])
-        )
+        blocks, count, done = self._blocks, self._n_encoded, 0
+        encoded = first.mapper(lambda b: compact(columns.encode(b)), blocks[:count])
+        self.encoded = list(encoded)
         self.judged = [first]
 
         def store(i: int) -> None:
-            encoded = (
-                self.encoded[i] if i < count else compact(columns.encode(blocks[i]))
-            )
-            blocks[i] = compact(
-                encoded._replace(X=columns.subspace.restrict(encoded.X))
-            )
+            block = self.encoded[i] if i < count else compact(columns.encode(blocks[i]))
+            blocks[i] = compact(block._replace(X=columns.subspace.restrict(block.X)))
 
         for size in self._sizes[1:]:
             list(first.mapper(store, range(done, size)))
@@ -79,9 +62,7 @@ class Samples:
 
     def encoded_sample(self) -> Block:
         """Return a few thousand encoded rows: all rows, if the columns outnumber them."""
-        return join(
-            self.encoded[: self._blocks_for(max(2 * BLOCK_ROWS, self._n_columns))]
-        )
+        return join(self.encoded[: self._n_sampled])
 
     def _blocks_for(self, n_rows: float) -> int:
         return min(int(np.searchsorted(self._totals, n_rows)) + 1, len(self._totals))

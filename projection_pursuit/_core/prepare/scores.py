@@ -1,133 +1,137 @@
-"""From a linear model's residuals to a shrunk effect for each level of a pooled column.
+"""From a model's residuals to a shrunk effect for each level of a pooled column.
 
-These are random effects (best linear unbiased predictors). They enter the fit as one
-column, in which each row has the effect that the other folds give its level.
+These are random effects (best linear unbiased predictors). They enter the fit as scores:
+columns in which each row has the effect that the other folds give its level.
 """
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ..._model.encoding import NUMBER, Encoding
+from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
-from ..columns.plain import Table
-from ..columns.working import working_columns
+from ..columns.plain import TrainingSet
+from ..columns.working import Columns, working_columns
 from ..losses import Loss
+from ..rows.blocks import SMALL_BLOCKS, Block, Rows, Sums, join
 from ..rows.design import N_FOLDS
 from ..solver.linear import best_ridge, fit_linear
+from ..terms.terms import Terms
 
 #: The most scores of one column. Those of more outputs are their principal components.
 MAX_SCORES = 8
-#: The linear model is fitted to so many blocks.
-LINEAR_BLOCKS = 10
-#: Each column's effects are fitted so many times, given those of the other columns.
-SWEEPS = 8
+#: Bins of the numbers take up the bends that would otherwise blur the levels' effects.
 N_BINS = 16
 
 
-def level_scores(plain: Encoding, table: Table, loss: Loss) -> dict[int, Array]:
-    """Return `Table.scores` for the columns whose pooled levels differ beyond chance."""
-    pooled = [
-        k
-        for k, levels in enumerate(table.categories)
-        if levels and plain.level_sizes(k).max() > 1
-    ]
+def level_scores(plain: Encoding, table: TrainingSet, loss: Loss) -> dict[int, Array]:
+    """Return the `scores` of the columns whose pooled levels predict the other folds."""
+    categorical = np.flatnonzero(plain.n_categories).tolist()
+    pooled = [k for k in categorical if plain.levels.sizes(k).max() > 1]
     if not pooled:
         return {}
-    sample = table.blocks[:LINEAR_BLOCKS]
-    columns = working_columns(plain, sample, table)
+    columns = working_columns(plain, sample := table.blocks[:SMALL_BLOCKS], table)
     linear = fit_linear(columns.rows(sample), loss)
-    expansions = [
-        linear.loss.derivatives(linear.predict(block.X), block.Y, block.weights)
-        for block in map(columns.apply, table.blocks)
-    ]
-    residual = np.hstack([at.residual for at in expansions])
-    curvature = np.hstack([at.curvature.mean(axis=0) for at in expansions])
-    folds = np.concatenate([block.folds for block in table.blocks]).astype(np.intp)
-    weight = sum(block.weights.sum() for block in table.blocks)
-    codes = {k: _codes(plain.level_sizes(k) > 1, table, k) for k in pooled}
-    n_targets = None if loss.of_classes else weight * len(residual)
-
-    # A score can be learnt only if some level has rows in more than one fold.
-    sizes = {k: len(plain.slots_of(k)) for k in pooled}
-    codes = {k: own for k, own in codes.items() if _spans_folds(own, folds, sizes[k])}
-    if not codes:
-        return {}
-    # Bins of the numbers take up the bends that would otherwise blur the levels' effects.
-    for k in np.unique(plain.source[plain.kind == NUMBER]).tolist():
-        codes[k], sizes[k] = _bins(table, k), N_BINS
-    ridges: dict[int, float] = {}
-    whole = _backfit(codes, sizes, residual, curvature, ridges, n_targets)
-    codes = {k: codes[k] for k in whole}
-    partial = [
-        _backfit(
-            {k: own[rows] for k, own in codes.items()},
-            sizes,
-            residual[:, rows],
-            curvature[rows],
-            ridges,
-        )
-        for rows in (folds != fold for fold in range(N_FOLDS))
-    ]
-
+    etas = (linear.predict(columns.apply(b).X) for b in table.blocks)
+    rows = join(list(map(partial(_expanded, loss=linear.loss), table.blocks, etas)))
+    codes = {k: _pooled_codes(plain, k, rows.X[k]) for k in pooled}
+    places = np.arange(1, N_BINS) * len(sample[0].weights) // N_BINS
+    for k in plain.numbers.source:
+        edges = np.sort(sample[0].X[k])[places]
+        codes[k] = edges.searchsorted(rows.X[k]).astype(np.int8)
+    n = sum(block.weights.sum() for block in table.blocks) * (not loss.of_classes)
+    effects = {
+        k: np.zeros((len(rows.Y), N_FOLDS + 1, max(plain.n_categories[k], N_BINS) + 1))
+        for k in codes
+    }
     scores = {}
-    for k in whole.keys() & pooled:
-        effects = whole[k]
-        axes = np.linalg.svd(effects, full_matrices=False)[0]
+    # Each column's effects are fitted in turn, given those of the others.
+    for k in list(codes) * min(len(codes), 3):
+        rows.Y[:] += rows.weights * effects[k][:, -1, codes[k]]
+        effects[k] = _shrunk(_level_sums(rows, codes[k], effects[k].shape[2]), n)
+        unseen = effects[k][:, rows.folds, codes[k]]
+        effects[k] *= np.vdot(unseen, 2 * rows.Y - rows.weights * unseen) > 0
+        rows.Y[:] -= rows.weights * effects[k][:, -1, codes[k]]
+    for k in (k for k in pooled if effects[k].any()):
+        found = effects[k][:, :, : plain.n_categories[k]]
+        axes = np.linalg.svd(found[:, -1], full_matrices=False)[0]
         axes = axes[:, : min(max(len(axes) - loss.of_classes, 1), MAX_SCORES)]
-        axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])
-        scores[k] = np.array([axes.T @ own[k][:, :-1] for own in (*partial, whole)])
-        if k in table.scores:  # The ranks of an ordered category come first.
-            scores[k] = np.concatenate([table.scores[k], scores[k]], axis=1)
+        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])
+        # The ranks of an ordered category come first.
+        ranks = table.scores.get(k, np.empty((N_FOLDS + 1, 0, found.shape[2])))
+        scores[k] = np.hstack([ranks, np.einsum("ka,kfl->fal", axes, found)])
     return scores
 
 
-def _codes(pooled: Array, table: Table, k: int) -> Array:
-    """Return each row's level if that is `pooled`, and else the number of levels."""
-    count = len(pooled)
-    numbers = np.append(np.where(pooled, np.arange(count), count), count)
-    cells = np.nan_to_num(np.concatenate([b.X[k] for b in table.blocks]), nan=-1)
-    return numbers.astype(np.int32)[cells.astype(np.intp)]
+def rescored(
+    columns: Columns, terms: Terms, raw: Rows, loss: Loss, ordered: list[int]
+) -> Columns:
+    """Learn the scores of a sample again, from all `raw` rows, in one pass for each."""
+    encoding, runs = columns.encoding, columns.encoding.scores.runs()
+    place, source = encoding.scores.place, encoding.scores.source
+    # The ranks of an ordered category come first, and are not learnt.
+    learnt = place[~np.isin(place, place[source.searchsorted(ordered)])]
+    for k in np.unique(encoding.source[learnt]):
+        places = learnt[encoding.source[learnt] == k]
+        scores = columns.fold_scores.copy()
+        sums = raw.reduce(partial(_sums_without, places, columns, terms, loss))
+        effects = _shrunk(sums, raw.n * (not loss.of_classes))[:, :, :-1]
+        # The scores keep their axes among the outputs, which the terms have learnt.
+        run = slice(runs[places[0]].start, runs[places[-1]].stop)
+        before = scores[-1, run].reshape(len(places), -1)
+        left, _, right = np.linalg.svd(effects[:, -1] @ before.T, full_matrices=False)
+        turned = np.einsum("ka,kfl->fal", left @ right, effects)
+        scores[:, run] = turned.reshape(len(scores), -1)
+        kind = replace(encoding.scores, values=scores[-1].copy())
+        encoding = replace(encoding, scores=kind)
+        columns = columns._replace(encoding=encoding, fold_scores=scores)
+    return columns
 
 
-def _bins(table: Table, k: int) -> Array:
-    """Return each row's bin, of about equally full ones, or N_BINS for a gap."""
-    cells = np.concatenate([block.X[k] for block in table.blocks])
-    edges = np.sort(table.blocks[0].X[k])
-    edges = edges[np.arange(1, N_BINS) * np.sum(edges == edges) // N_BINS]
-    return np.where(cells == cells, edges.searchsorted(cells), N_BINS).astype(np.uint8)
+def _sums_without(
+    places: Array, columns: Columns, terms: Terms, loss: Loss, raw: Block
+) -> Sums:
+    """Do as `_level_sums`, for residuals as if the scores in these `places` were 0."""
+    encoding, X = columns.encoding, columns.encode(raw).X
+    k = encoding.source[places[0]]
+    rows = _expanded(raw, eta := terms.predict(columns.subspace.restrict(X)), loss)
+    X[places] = -(encoding.mean / encoding.scale)[places, None]
+    effect = eta - terms.predict(columns.subspace.restrict(X))
+    effect -= effect.mean(axis=0) * (loss.link == "softmax")
+    rows.Y[:] += rows.weights * effect
+    codes = _pooled_codes(encoding, k, raw.X[k])
+    return _level_sums(rows, codes, encoding.n_categories[k] + 1)
 
 
-def _spans_folds(codes: Array, folds: Array, size: int) -> bool:
-    seen = np.zeros((N_FOLDS, size + 1), dtype=bool)
-    seen[folds, codes] = True
-    return bool(seen[:, :-1].sum(axis=0).max() > 1)
+def _expanded(block: Block, eta: Array, loss: Loss) -> Block:
+    """Return the rows with their residuals as Y, and their curvatures as weights."""
+    at = loss.derivatives(eta, block.Y, block.weights)
+    return block._replace(Y=at.residual, weights=at.curvature.mean(axis=0))
 
 
-def _backfit(
-    codes: dict[int, Array],
-    sizes: dict[int, int],
-    residual: Array,
-    curvature: Array,
-    ridges: dict[int, float],
-    n_targets: float | None = None,
-) -> dict[int, Array]:
-    """Return the effects (outputs, levels + 1) of each column, given those of the others.
+def _pooled_codes(encoding: Encoding, k: int, cells: Array) -> Array:
+    """Return each row's level of column k if that is pooled, and else -1."""
+    codes = np.nan_to_num(cells, nan=-1).astype(np.int32)
+    return np.where(encoding.levels.sizes(k)[codes] > 1, codes, -1)
 
-    If there are no `ridges` yet, they are learnt, and a column needs evidence to stay.
-    """
-    learning, residual, effects = not ridges, residual.copy(), dict[int, Array]()
-    for _ in range(SWEEPS if len(codes) > 1 else 1):
-        for k, own in codes.items():
-            if k in effects:
-                residual += curvature * effects.pop(k)[:, own]
-            sums = np.array(
-                [np.bincount(own, row, sizes[k] + 1) for row in (curvature, *residual)]
-            )
-            sums[:, -1] = 0.0
-            if learning:
-                misfit = np.sum(residual**2 / curvature)
-                ridges[k], evidence = best_ridge(sums[1:], sums[0], misfit, n_targets)
-                if evidence < 1:
-                    continue
-            effects[k] = sums[1:] / (sums[0] + ridges[k])
-            residual -= curvature * effects[k][:, own]
-    return effects
+
+def _level_sums(rows: Block, codes: Array, size: int) -> Sums:
+    """Sum curvatures and residuals (1 + outputs, folds, levels), and the misfit."""
+    cells = size * rows.folds.astype(np.intp) + codes.astype(np.intp) % size
+    sums = [np.bincount(cells, row, N_FOLDS * size) for row in (rows.weights, *rows.Y)]
+    by_level = np.reshape(sums, (-1, N_FOLDS, size)) * (np.arange(size) < size - 1)
+    return by_level, np.sum(rows.Y**2 / (rows.weights + 1e-300))
+
+
+def _shrunk(level_sums: Sums, n: float) -> Array:
+    """Return effects (outputs, folds + 1, levels): without each fold, and of all rows."""
+    sums, misfit = level_sums
+    total = sums.sum(axis=1, keepdims=True)
+    curvatures, gradients = total[0, 0], total[1:, 0]
+    n_targets = n * len(gradients)
+    ridge = best_ridge(gradients, curvatures, misfit, n_targets, 4 * curvatures.max())
+    others = np.concatenate([total - sums, total], axis=1)
+    # What a fold's levels have in common would otherwise count once for every column.
+    common = others[1:].sum(axis=2) / (others[0].sum(axis=1) + 1e-300)
+    return (others[1:] - others[0] * common[:, :, None]) / (others[0] + ridge)

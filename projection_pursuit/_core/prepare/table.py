@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._model.encoding import Encoding
-from ..columns.plain import MAX_LEVELS, Table, plain_encoding
+from ..columns.plain import MAX_LEVELS, TrainingSet, plain_encoding
 from ..columns.working import check_room
 from ..losses import Loss
 from ..losses.units import TargetUnits
@@ -20,7 +20,7 @@ from .scores import level_scores
 class Prepared(NamedTuple):
     """A table with scaled targets, its plain encoding, and its number of distinct rows."""
 
-    table: Table
+    table: TrainingSet
     plain: Encoding
     units: TargetUnits
     loss: Loss  # of the scaled targets
@@ -31,14 +31,13 @@ def prepare(source: Source, loss: Loss, settings: Settings) -> Prepared:
     """Copy, order, weigh and scale the rows, and learn their plain encoding."""
     n_levels = sum(len(levels or ()) for levels in source.categories)
     hold_out = settings.holds_out or n_levels > MAX_LEVELS  # Scores need folds too.
-    blocks, n_distinct, clusters, class_weights = arrange(
-        source, of_classes=loss.of_classes, hold_out=hold_out
-    )
+    design = arrange(source, of_classes=loss.of_classes, hold_out=hold_out)
+    blocks, n_distinct, clusters, class_weights = design
     blocks, units, loss = scaled_targets(blocks, loss, settings)
     if class_weights is not None:
         units = units._replace(shift=loss.logit_shift(class_weights))
     ranks = {k: np.tile(own, (N_FOLDS + 1, 1, 1)) for k, own in source.ranks.items()}
-    table = Table(
+    table = TrainingSet(
         blocks,
         source.categories,
         source.mapper,

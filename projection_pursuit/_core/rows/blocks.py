@@ -64,12 +64,8 @@ def split(
     def copy(ends: tuple[int, int]) -> Block:
         part = slice(*ends)
         dtype = np.float64 if ends[0] < small else X.dtype
-        return Block(
-            by_column(X[rows[part]], dtype),
-            by_column(Y[rows[part]]),
-            weights[part],
-            labels[part],
-        )
+        cells, targets = by_column(X[rows[part]], dtype), by_column(Y[rows[part]])
+        return Block(cells, targets, weights[part], labels[part])
 
     return list(mapper(copy, pairwise([*starts, len(rows)])))
 
@@ -110,12 +106,18 @@ class Rows:
         self.blocks = blocks
         self.pools = pools
         self.mapper, self.constraints = mapper, constraints
+        self.signs = constraints.signs if constraints else np.zeros(len(pools))
         self.n_rows = sum(len(block.weights) for block in blocks)
         self.n = float(sum(block.weights.sum() for block in blocks))
 
     def holding(self, blocks: Sequence[Block]) -> "Rows":
         """Return other blocks of the same columns."""
         return Rows(blocks, self.pools, self.mapper, self.constraints)
+
+    def columns_of(self, direction: Array) -> Array:
+        """Return the mask of the columns that a term along `direction` may use."""
+        free = np.ones(len(direction), dtype=bool)
+        return self.constraints.columns_of(direction) if self.constraints else free
 
     def without(self, fold: int) -> "Rows":
         """Return the rows of the other folds."""

@@ -66,9 +66,8 @@ def _near_copies(X: Array) -> Array:
     if 2 * len(copied) <= len(logs):
         return alone
     gaps = (logs[:, :-1] + steps / 2)[copied, surprises[copied].argmax(axis=1)]
-    _, near = KDTree(points).query(
-        points, count, distance_upper_bound=np.exp(np.median(gaps))
-    )
+    radius = np.exp(np.median(gaps))
+    _, near = KDTree(points).query(points, count, distance_upper_bound=radius)
     first, place = np.nonzero(near < len(X))
     links = coo_array((np.ones(len(first)), (first, near[first, place])), (len(X),) * 2)
     clusters = connected_components(links, directed=False)[1]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.encoding import NUMBER, Encoding
+from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
 
 
@@ -25,10 +25,14 @@ class Constraints(NamedTuple):
         """Whether any columns must not interact."""
         return self.most is not None or self.sets is not None
 
-    def on(self, encoding: Encoding, columns: Array | slice) -> "Constraints":
-        """Restate constraints on input columns for some encoded `columns`."""
-        source, numbers = encoding.source[columns], encoding.kind[columns] == NUMBER
-        return self._replace(signs=self.signs[source] * numbers, source=source)
+    def on(self, encoding: Encoding) -> "Constraints":
+        """Restate constraints on input columns for the encoded ones."""
+        signs = self.signs[encoding.source] * encoding.mask(encoding.numbers)
+        return self._replace(signs=signs, source=encoding.source)
+
+    def take(self, columns: Array) -> "Constraints":
+        """Return the constraints on some of the columns."""
+        return self._replace(signs=self.signs[columns], source=self.source[columns])
 
     def rising(self, columns: Array) -> Array:
         """Return which terms must rise, given masks (terms, columns) of what they use."""
@@ -36,28 +40,23 @@ class Constraints(NamedTuple):
 
     def companions(self, sizes: Array) -> Array:
         """Return masks of the columns that may interact and hold most of `sizes`."""
-        if not self.separates:
-            return np.ones(sizes.shape, dtype=bool)
         totals = np.zeros((self.source.max() + 1, len(sizes)))
         np.add.at(totals, self.source, sizes.T)
         if self.sets is not None:
-            return self.sets[(self.sets[:, : len(totals)] @ totals).argmax(axis=0)][
-                :, self.source
-            ]
+            best = (self.sets[:, : len(totals)] @ totals).argmax(axis=0)
+            return self.sets[best][:, self.source]
         places = np.argsort(np.argsort(-totals, axis=0, kind="stable"), axis=0)
-        return (places < (self.most or 0)).T[:, self.source]
+        return (places < (self.most or np.inf)).T[:, self.source]
 
     def allowed(self, directions: Array) -> Array:
         """Return the nearest directions that terms may have. Each gives up to three."""
-        if self.signs.any():
-            both = np.vstack([directions, -directions])
-            signed = both * (both * self.signs >= 0)
-            directions = np.vstack(
-                [directions * (self.signs == 0), signed[self.rising(signed != 0)]]
-            )
+        both = np.vstack([directions, -directions])
+        signed = both * (both * self.signs >= 0)
+        rising = signed[self.rising(signed != 0)]
+        directions = np.vstack([directions * (self.signs == 0), rising])
         return directions * self.companions(directions**2)
 
     def columns_of(self, direction: Array) -> Array:
         """Return the mask of the columns that a term with an allowed direction may use."""
         mask = self.companions(direction[None] ** 2)[0]
-        return mask if self.rising(direction != 0) else mask & (self.signs == 0)
+        return mask & (self.rising(direction != 0) | (self.signs == 0))

@@ -15,7 +15,7 @@ def coreset(rows: Rows, importance: Callable[[Block], Array], n_rows: float) -> 
     def draw(block: Block) -> Sums:
         chances = np.minimum(rate * importance(block), 1.0)
         # Evenly spaced draws along the summed chances need no random numbers.
-        start = 1e3 * chances.sum() % 1
+        start = chances[::3].sum() % 1
         drawn = np.diff(np.floor(start + np.cumsum(chances)), prepend=0) > 0
         return ([block._replace(weights=block.weights / chances).take(drawn)],)
 

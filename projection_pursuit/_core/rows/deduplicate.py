@@ -7,12 +7,11 @@ import numpy as np
 
 from ..._utils.arrays import Array, Mapper
 from ..._utils.jit import kernel
-from .blocks import by_column
+from .blocks import BLOCK_ROWS, by_column
 
 #: Cells are rounded to this many steps over their column's range before they are
 #: hashed. It is not a round number, so that round data does not sit on the edges.
 STEPS = 65521.318309
-HASH_CELLS = 100_000
 
 
 class Distinct(NamedTuple):
@@ -49,13 +48,10 @@ def _hash_rows(
     table: Array, kept: Array, coarse: Array, exact: Array, mapper: Mapper
 ) -> None:
     """Mix each row's rounded cells into `coarse`, and their bits into `exact`."""
-    size = max(HASH_CELLS // table.shape[1], 1)
-    parts = [slice(i, i + size) for i in range(0, len(table), size)]
+    parts = [slice(i, i + BLOCK_ROWS) for i in range(0, len(table), BLOCK_ROWS)]
 
     def ends(part: slice) -> tuple[Array, Array]:
-        columns = by_column(
-            table[part] if kept[part].all() else table[part][kept[part]]
-        )
+        columns = by_column(table[part][kept[part]])
         low = np.fmin.reduce(columns, axis=1, initial=np.inf)
         return low, np.fmax.reduce(columns, axis=1, initial=-np.inf)
 
@@ -74,7 +70,7 @@ def _mix(
     columns: Array, bits: Array, low: Array, high: Array, coarse: Array, exact: Array
 ) -> None:
     for k in range(len(columns)):
-        gain = STEPS / (high[k] - low[k]) if high[k] > low[k] else 0.0
+        gain = STEPS / (high[k] - low[k] + 1e-300)
         for i in range(columns.shape[1]):
             level = (columns[k, i] - low[k]) * gain
             level = level if 0 <= level <= STEPS + 1 else STEPS + 2
@@ -84,6 +80,6 @@ def _mix(
 
 @kernel
 def _scramble(word: np.uint64) -> np.uint64:
-    word = (word ^ (word >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    word = (word ^ (word >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
-    return (word ^ (word >> np.uint64(29))) + np.uint64(0x2545F4914F6CDD1D)
+    for _ in range(2):
+        word = (word ^ (word >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return word + np.uint64(0x2545F4914F6CDD1D)

@@ -16,7 +16,7 @@ from .stretches import stretches
 
 N_FOLDS = 4
 #: The most rows among which copies are sought, and on which a fit is cross-validated.
-JUDGED_ROWS = 64_000
+JUDGED_ROWS = 128_000
 #: The largest count that is sought for the lightest row of a table of counts.
 MOST_REPEATS = 10_000
 
@@ -68,9 +68,8 @@ def arrange(source: Source, *, of_classes: bool, hold_out: bool) -> Design:
     else:
         folds = np.resize(np.arange(N_FOLDS, dtype=np.uint8), len(rows))
         folds[: len(judged)] = _deal(clusters, Y[judged, 0])
-    return Design(
-        split(X, Y, rows, weights, folds, source.mapper), n_distinct, clusters, factors
-    )
+    blocks = split(X, Y, rows, weights, folds, source.mapper)
+    return Design(blocks, n_distinct, clusters, factors)
 
 
 def effective_size(weights: Array) -> float:
@@ -102,9 +101,8 @@ def _evidence(given: Array, merged: Array, effective: float, sample: Array) -> f
     ):
         # A full table of counts may have seen even its lightest row many times.
         multiples = np.outer(np.arange(1, MOST_REPEATS), counts[:32])
-        claimed *= 1 + np.argmax(
-            np.abs(multiples - multiples.round()).max(axis=1) < 1e-6
-        )
+        whole = np.abs(multiples - multiples.round()).max(axis=1) < 1e-6
+        claimed *= 1 + np.argmax(whole)
     if claimed > len(given) and not np.allclose(counts, counts.round(), 0, 1e-3):
         # These are no counts, so the claim cannot vouch for itself: solve for it.
         return min(claimed, effective / max(1 - 4 * effective * chance, 1e-12))
@@ -143,10 +141,8 @@ def _deal(clusters: Array | None, target: Array) -> Array:
 
 def _shared_out(rows: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Share each row's repeats between the folds, as independent rows would be."""
-    rng, counts = (
-        np.random.default_rng(0),
-        np.ceil(weights - 1e-6).clip(1).astype(np.int64),
-    )
+    rng = np.random.default_rng(0)
+    counts = np.ceil(weights - 1e-6).clip(1).astype(np.int64)
     shares = rng.multinomial(counts, np.full(N_FOLDS, 1 / N_FOLDS)) / counts[:, None]
     which, folds = rng.permutation(np.argwhere(shares)).T
     return rows[which], weights[which] * shares[which, folds], folds.astype(np.uint8)

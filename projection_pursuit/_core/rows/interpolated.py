@@ -32,9 +32,8 @@ def interpolated_rows(X: Array, labels: Array) -> Array:
             continue
         # Rows far along a line are neighbours once the rest have gone.
         for _ in range(2):
-            near = KDTree(points[own]).query(
-                points[own], min(2 * N_NEIGHBOURS, len(own))
-            )[1]
+            count = min(2 * N_NEIGHBOURS, len(own))
+            _, near = KDTree(points[own]).query(points[own], count)
             for part in np.array_split(np.arange(len(own)), len(own) // 500 + 1):
                 marked[own[part]] = _between(points[own[part]], points[own[near[part]]])
             own = own[~marked[own]]

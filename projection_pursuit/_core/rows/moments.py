@@ -11,13 +11,13 @@ from .blocks import Block
 
 
 class Moments(NamedTuple):
-    """What the rows say of each column. All but `gaps` are 0 if it has no values."""
+    """What the rows say of each column. All but `missing` are 0 if it has no values."""
 
     low: Array
     high: Array
     mean: Array
     deviation: Array  # 0 if the values differ only by rounding
-    gaps: Array  # the weight of the rows without a value
+    missing: Array  # the weight of the rows without a value
     weight: Array  # that of all rows
 
 
@@ -25,48 +25,42 @@ def column_moments(
     blocks: Sequence[Block], values: Callable[[Block], Array], mapper: Mapper = map
 ) -> Moments:
     """Summarise `values(block)`, which are (columns, rows), over the blocks."""
-
-    def summarise(block: Block) -> Array:
-        columns = np.asarray(values(block), dtype=float)
-        summary = np.empty((6, len(columns)))
-        _summarise(columns, block.weights, summary)
-        return summary
-
-    summaries = list(mapper(summarise, blocks))
-    lows, highs, means, deviations, gaps, weights = np.array(summaries).swapaxes(0, 1)
-    total = weights.sum(axis=0)
-    low = np.where(total > 0, lows.min(axis=0), 0.0)
-    high = np.where(total > 0, highs.max(axis=0), 0.0)
-    varying = high - low > 8 * np.finfo(float).eps * np.maximum(-low, high)
+    summaries = mapper(
+        lambda b: _summarise(np.asarray(values(b), float), b.weights), blocks
+    )
+    lows, highs, means, variances, weights = np.array(list(summaries)).swapaxes(0, 1)
+    total, whole = weights.sum(axis=0), sum(block.weights.sum() for block in blocks)
+    low, high = np.where(total > 0, [lows.min(axis=0), highs.max(axis=0)], 0.0)
+    varying = high - low > 2e-15 * np.maximum(-low, high)
     # Offsets from one end, in units of the range, neither cancel nor overflow.
     unit, shares = np.where(varying, high - low, np.inf), weights / (total + 1e-300)
-    offsets = np.where(weights > 0, means - low, 0.0) / unit
-    offset = np.sum(shares * offsets, axis=0)
-    squares = (deviations / unit) ** 2 + (offsets - offset) ** 2
-    unit[~varying] = 0.0
-    deviation = np.sqrt(np.sum(shares * squares, axis=0)) * unit
-    gaps = gaps.sum(axis=0)
-    return Moments(low, high, low + offset * unit, deviation, gaps, total + gaps)
+    lows, highs = np.where(weights > 0, [lows, highs], low)
+    widths = (highs - lows) / unit
+    offsets = (lows - low) / unit + widths * means
+    offset, unit = np.sum(shares * offsets, axis=0), varying * (high - low)
+    squares = widths**2 * variances + (offsets - offset) ** 2
+    variance = np.sum(shares * squares, axis=0)
+    missing = (whole - total) * (total < whole * (1 - 1e-12))
+    mean, deviation = low + offset * unit, variance**0.5 * unit
+    return Moments(low, high, mean, deviation, missing, total + missing)
 
 
 @kernel
-def _summarise(values: Array, weights: Array, out: Array) -> None:
+def _summarise(values: Array, weights: Array) -> Array:
+    """Return the ends, the mean and variance in units of the range, and the weight."""
+    out = np.empty((5, len(values)))
     for k in range(len(values)):
         column, low, high = values[k], np.inf, -np.inf
         for i in range(len(column)):
-            low = column[i] if column[i] < low else low
-            high = column[i] if column[i] > high else high
-        unit = high - low if high > low else 1.0
-        gaps, weight, mean, squares = 0.0, 0.0, 0.0, 0.0
+            low, high = min(low, column[i]), max(high, column[i])
+        weight, mean, square = 1e-300, 0.0, 0.0
         for i in range(len(column)):
-            gap = np.isnan(column[i])
-            gaps += weights[i] if gap else 0.0
-            weight += 0.0 if gap else weights[i]
-            mean += 0.0 if gap else weights[i] * ((column[i] - low) / unit)
-        mean /= weight + 1e-300
-        for i in range(len(column)):
-            offset = (column[i] - low) / unit - mean
-            squares += 0.0 if np.isnan(column[i]) else weights[i] * offset * offset
-        out[0, k], out[1, k], out[2, k] = low, high, low + mean * unit
-        out[3, k] = np.sqrt(squares / (weight + 1e-300)) * unit
-        out[4, k], out[5, k] = gaps, weight
+            if not np.isnan(column[i]):
+                offset = (column[i] - low) / (high - low + 1e-320)
+                weight += weights[i]
+                mean += weights[i] * offset
+                square += weights[i] * offset * offset
+        out[0, k], out[1, k], out[2, k] = low, high, mean / weight
+        out[3, k] = max(square / weight - out[2, k] ** 2, 0.0)
+        out[4, k] = weight - 1e-300
+    return out

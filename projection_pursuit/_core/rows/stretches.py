@@ -25,9 +25,8 @@ def stretches(dates: list[Array], target: Array, keys: Array) -> Array | None:
         if np.count_nonzero(np.diff(ordered)) + 1 < LEAST_CLUSTERS:
             continue
         numbers = np.unique(keys, return_inverse=True)[1] + N_STRETCHES
-        numbers[known] = (
-            ordered.searchsorted(cells[known]) * N_STRETCHES // len(ordered)
-        )
+        ranks = ordered.searchsorted(cells[known])
+        numbers[known] = ranks * N_STRETCHES // len(ordered)
         sums = np.bincount(numbers[known], target[known] - target[known].mean())
         between = np.sum(sums**2 / np.bincount(numbers[known]).clip(1))
         if between > most:

@@ -52,9 +52,7 @@ def find_subspace(
     """
     columns, none = np.flatnonzero(sizes), np.empty((0, len(sizes)))
     if not len(columns):
-        return Subspace(
-            np.zeros(1, dtype=int), np.ones(1), none, np.zeros(1, dtype=int)
-        )
+        return Subspace(np.zeros(1, int), np.ones(1), none, np.zeros(1, int))
     if len(columns) < max(n_rows, 2):
         pools = np.unique(pools[columns], return_inverse=True)[1]
         return Subspace(columns, sizes[columns], none, pools)
@@ -65,7 +63,9 @@ def find_subspace(
     combinations = (vectors[:, real] / np.sqrt(values[real])).T @ X.T
     columns = _standing_out(X, rows.Y, rows.weights / rows.weights.sum())
     pools = np.minimum(np.arange(len(columns) + len(combinations)), len(columns))
-    return Subspace(columns, np.ones(len(columns)), combinations, pools)
+    # Before any fit, those few are expected to matter as much as all the others.
+    sizes = np.full(len(columns), (len(X) / max(len(columns), 1)) ** 0.5)
+    return Subspace(columns, sizes, combinations, pools)
 
 
 def _standing_out(X: Array, Y: Array, shares: Array) -> Array:

@@ -4,42 +4,43 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..._model.curves import locate
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from ..losses import Derivatives
 from ..rows.blocks import Block, Sums
 from ..solver.state import State
 
+#: So many projections stay in the processor's cache.
+AT_ONCE = 64
+
 
 def binned_residuals(
-    state: State, positions: Callable[[Array, slice], Array], count: int, n_bins: int
-) -> tuple[Array, Array]:
-    """Return sums of the residual (count, bins, outputs) and mean curvature (..., 1).
+    state: State,
+    positions: Callable[[Array, slice], Array],
+    shape: tuple[int, int],
+    squares: bool = False,
+) -> Array:
+    """Sum the mean curvature, the residuals and any `squares` of them, along a last axis.
 
-    `positions` takes X and a slice of the `count` projections to values from -1 to 1.
+    `shape` is (projections, bins). `positions` takes X and a slice of the projections to
+    values from -1 to 1.
     """
-    n_outputs = len(state.terms.intercept)
+    width = 1 + len(state.terms.intercept) + squares
 
     def measure(block: Block, at: Derivatives) -> Sums:
-        pairs = np.zeros((n_outputs // 2 + 1, len(block.weights)), dtype=complex)
-        pairs.real[0] = at.curvature.sum(axis=0) / n_outputs
-        pairs.imag[: (n_outputs + 1) // 2] = at.residual[::2]
-        pairs.real[1:] = at.residual[1::2]
-        sums = np.zeros((count, len(pairs), n_bins), dtype=complex)
-        for first in range(0, count, 64):
-            # So that their projections stay in the cache.
-            few = slice(first, first + 64)
+        values = np.zeros((len(block.weights), width + width % 2))
+        values[:, 0] = at.curvature.mean(axis=0)
+        values[:, 1 : width - squares] = at.residual.T
+        if squares:
+            values[:, width - 1] = np.sum(at.residual**2, axis=0) / block.weights
+        pairs = values.view(complex).T.copy()
+        sums = np.zeros((shape[0], len(pairs), shape[1]), dtype=complex)
+        for few in (slice(i, i + AT_ONCE) for i in range(0, shape[0], AT_ONCE)):
             _sum_by_bin(positions(block.X, few), pairs, sums[few])
         return (sums,)
 
-    sums = (
-        state.objective.reduce(state.terms, measure)[0]
-        .swapaxes(1, 2)
-        .copy()
-        .view(float)
-    )
-    return sums[..., 1 : 1 + n_outputs], sums[..., :1]
+    (sums,) = state.objective.reduce(state.terms, measure)
+    return sums.swapaxes(1, 2).copy().view(float)[..., :width]
 
 
 def leading_loadings(residual: Array, curvature: Array) -> Array:
@@ -59,7 +60,7 @@ def _sum_by_bin(Z: Array, pairs: Array, out: Array) -> None:
     for j in range(len(Z)):
         z = Z[j]
         for i in range(len(z)):
-            bins[i] = locate((z[i] + 1) * (n_bins / 2), n_bins)[0]
+            bins[i] = np.int32(min(max((z[i] + 1) * (n_bins / 2), 0.0), n_bins - 1.0))
         for k in range(len(pairs)):
             sums, numbers = out[j, k], pairs[k]
             for i in range(len(z)):

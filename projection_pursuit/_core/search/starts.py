@@ -13,12 +13,13 @@ from ..solver.state import State
 from .bins import binned_residuals, leading_loadings
 
 #: Candidates are screened by the residual's means in bins of the projection.
-N_BINS, BIN_REACH = 10, 2.5
+N_BINS = 10
+BIN_REACH = N_BINS / 4
 BIN_CENTRES = (2 * np.arange(N_BINS) + 1 - N_BINS) * BIN_REACH / N_BINS
-#: Ridges of the regression directions, from the plain gradient to nearly least squares.
-RIDGES = np.array([1.0, 0.03, 1e-4])
-N_PAIRS, N_RANDOM, N_THOROUGH = 3, 24, 380
-N_STARTS = 3
+#: This is added to the variances of the columns, wherever they are inverted.
+RIDGE = 0.04
+#: A quick search screens so many random directions, and a thorough one their square.
+N_RANDOM, N_STARTS = 20, 3
 #: Two starts are the same if their projections correlate more than this.
 SAME = 0.9
 #: A start is followed only if it gains this share of what the best does.
@@ -48,20 +49,17 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
 
     candidates = [*_from_moments(state), np.eye(n_columns), random(N_RANDOM)]
     screened = _screen(state, np.vstack(candidates))
-    thorough &= screened.gain.max(initial=0) < CLEAR * state.misfit()
-    if thorough:
-        wider = _screen(state, random(N_THOROUGH))
-        screened = Screened(*map(np.concatenate, zip(screened, wider, strict=True)))
-    # A fast wave shows only very near its direction, so close in on the leaders.
-    for radius in (0.5, 0.3) if thorough else ():
-        leaders = screened.directions[np.argsort(-screened.gain, kind="stable")[:12]]
-        nearby = leaders.repeat(10, axis=0)
-        nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
-        screened = _screen(state, np.vstack([leaders, nearby]))
+    if thorough and screened.gain.max(initial=0) < CLEAR * state.misfit():
+        screened = _screen(state, np.vstack([screened.directions, random(N_RANDOM**2)]))
+        # A fast wave shows only very near its direction, so close in on the leaders.
+        for radius in 1 / 2, 1 / 3:
+            order = np.argsort(-screened.gain, kind="stable")
+            leaders = screened.directions[order[: N_RANDOM // 2]]
+            nearby = leaders.repeat(len(leaders), axis=0)
+            nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
+            screened = _screen(state, np.vstack([leaders, nearby]))
 
-    gain = np.where(
-        screened.gain > RIVAL * screened.gain.max(initial=0), screened.gain, 0
-    )
+    gain = screened.gain * (screened.gain > RIVAL * screened.gain.max(initial=0))
     for _ in range(N_STARTS):
         if not (gain > 0).any():
             return
@@ -73,31 +71,25 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
 
 def _from_moments(state: State) -> tuple[Array, ...]:
     """Return the directions in which the residual has most slope and most curvature."""
-    rows, n_outputs = state.objective.rows, len(state.terms.intercept)
-    values, vectors = rows.spectrum
-    whiten = vectors / np.sqrt(values + 0.05)
+    rows, (values, vectors) = state.objective.rows, state.objective.rows.spectrum
+    whiten, leading = vectors / np.sqrt(values + RIDGE), np.ones(1)
 
     def moments(block: Block, at: Derivatives) -> Sums:
         return block.X @ at.residual.T, (block.X * (leading @ at.residual)) @ block.X.T
 
-    leading = np.ones(1)
-    if n_outputs > 1:
-        (spread,) = state.objective.reduce(
-            state.terms, lambda _, at: (at.residual @ at.residual.T,)
-        )
-        leading = np.linalg.eigh(spread)[1][:, -1]
+    if len(state.terms.intercept) > 1:
+        leading = state.residual_axes()[1][:, -1]
     slope, hessian = state.objective.reduce(state.terms, moments)
-    if n_outputs > 1:
-        slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
-    sloped = (slope.T @ vectors) / (values + RIDGES[:, None, None])
+    slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
+    # These ridges run from the plain gradient to nearly least squares.
+    ridges = RIDGE ** np.array([0, 1, 3])[:, None, None]
+    sloped = (slope.T @ vectors) / (values + ridges)
     curved = np.linalg.eigh(whiten.T @ hessian @ whiten)[1].T
     extremes = np.vstack([curved[:2], curved[-2:]])
     # Among many columns, noise hides a product of two from the eigenvectors.
-    units = 1 / np.sqrt(rows.covariance.diagonal() + 0.05)
-    strongest = np.argsort(
-        -np.triu(np.abs(hessian) * units * units[:, None], 1), axis=None
-    )
-    first, second = np.divmod(strongest[:N_PAIRS], len(units))
+    units = 1 / np.sqrt(rows.covariance.diagonal() + RIDGE)
+    products = np.triu(np.abs(hessian) * units * units[:, None], 1)
+    first, second = np.divmod(np.argsort(-products, axis=None)[:N_STARTS], len(units))
     first, second = np.diag(units)[first], np.diag(units)[second]
     sloped = sloped.reshape(-1, len(values)) @ vectors.T
     return sloped, extremes @ whiten.T, first + second, first - second
@@ -112,16 +104,17 @@ def _screen(state: State, directions: Array) -> Screened:
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
     scaled = directions / BIN_REACH
-    residual, curvature = binned_residuals(
-        state, lambda X, few: scaled[few] @ X, len(directions), N_BINS
-    )
-    curvature += 0.2 * curvature[:1].sum() / N_BINS  # Thin bins count for little.
-    for c in np.flatnonzero(constraints.rising(directions != 0)) if constraints else ():
-        weights = curvature[c, :, 0]
-        residual[c, :, 0] = (
-            weights
-            * isotonic_regression(residual[c, :, 0] / weights, weights=weights).x
-        )
+    shape = len(scaled), N_BINS
+    sums = binned_residuals(state, lambda X, few: scaled[few] @ X, shape)
+    curvature, residual = sums[..., :1], sums[..., 1:]
+    # Thin bins lean on the straight line, which so also wins a tie.
+    slopes = BIN_CENTRES @ residual / (BIN_CENTRES**2 @ curvature + 1e-300)
+    prior = curvature[:1].sum() / N_BINS / 4
+    residual += prior * BIN_CENTRES[:, None] * slopes[:, None]
+    curvature += prior
+    for c in np.flatnonzero((directions != 0) @ (state.objective.rows.signs != 0)):
+        sums, weights = residual[c, :, 0], curvature[c, :, 0]
+        sums[:] = weights * isotonic_regression(sums / weights, weights=weights).x
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return Screened(directions, residual, curvature, gain)
 
@@ -132,11 +125,6 @@ def _append(state: State, start: Screened) -> State:
     loadings = leading_loadings(residual, curvature)
     steps = residual @ loadings / curvature[:, 0]
     variance = gain / curvature.sum()
-    constraints = state.objective.rows.constraints
     return state.appended(
-        direction,
-        loadings,
-        lambda z: np.interp(z, BIN_CENTRES, steps),
-        variance,
-        columns=constraints.columns_of(direction) if constraints else None,
+        direction, loadings, lambda z: np.interp(z, BIN_CENTRES, steps), variance
     )

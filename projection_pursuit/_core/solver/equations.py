@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ..._model.curves import Located
 from ..._utils.arrays import Array
 from ..losses import Loss
 from ..rows.blocks import Block
-from ..terms.kernels import fill_basis, fill_direction_jacobian
+from ..terms.kernels import fill_basis, fill_direction_jacobian, sum_basis
 from ..terms.layout import Unknowns
 from ..terms.terms import Terms
 
@@ -19,53 +20,51 @@ class Expansion:
     def __init__(self, block: Block, terms: Terms, tangents: Array, loss: Loss) -> None:
         self.X, self.terms, self.tangents = block.X, terms, tangents
         self.Z = terms.directions @ block.X
-        self.values, self.slopes = terms.curves_at(self.Z)
+        self.values, self.slopes, self.located = terms.curves_at(self.Z)
         at = loss.derivatives(terms.eta(self.values), block.Y, block.weights)
+        self.residual, self.curvature, self.coupling = at[1:4]
         self.deviances = at.deviance, at.outlying
-        self.residual, self.curvature = at.residual, at.curvature
-        self.coupling = at.coupling
 
     def gradient(self, unknowns: Unknowns) -> tuple[Array, Array]:
         """Return the descent of half the deviance: by intercepts, and by active terms."""
         terms, layout, active = self.terms, self.terms.layout, unknowns.active
-        own = np.zeros(unknowns.free.shape)
+        descent = np.zeros(unknowns.free.shape)
         along = np.dot(terms.loadings[active], self.residual)
-        terms.sum_basis(active, self.Z[active], along, own)
+        offsets = layout.offsets[active.start :]
+        located = self._located(active)
+        sum_basis(located, offsets, layout.basis, layout.powers, along, descent)
         if layout.n_outputs > 1:
             loadings = np.dot(self.values[active], self.residual.T)
-            own[:, layout.size : layout.first_weight] = loadings
+            descent[:, layout.size : layout.first_weight] = loadings
         along *= self.slopes[active]
         turns = np.dot(along, self.X.T)
         stretch = np.vecdot(turns, terms.directions[active])[:, None]
-        own[:, layout.first_weight :] = turns - stretch * self.tangents[active]
-        return self.residual.sum(axis=1), own
+        descent[:, layout.first_weight :] = turns - stretch * self.tangents[active]
+        return self.residual.sum(axis=1), descent
 
     def gram(self, unknowns: Unknowns) -> Array:
         """Return the Gauss-Newton matrix of half the deviance."""
         if len(self.residual) > 1:
             return self._shared_gram(unknowns)
-        jacobian = self.jacobian(unknowns)
+        scales = np.sqrt(self.curvature).repeat(len(unknowns.ends), axis=0)
+        jacobian = self._jacobian(unknowns.active, scales, unknowns.ends)
+        jacobian[:, 0] = scales[0]
         return jacobian.T @ jacobian
 
-    def jacobian(self, unknowns: Unknowns) -> Array:
-        """Return one output's derivatives (rows, unknowns), times its curvature's root."""
-        scale = np.sqrt(self.curvature)
-        jacobian = self._jacobian(unknowns.active, scale, unknowns.ends)
-        jacobian[:, 0] = scale
-        return jacobian
+    def _located(self, active: slice) -> Located:
+        pieces, places, excess = self.located
+        return pieces[active], places[active], excess[active]
 
     def _jacobian(self, active: slice, scales: Array, ends: Array) -> Array:
         """Return the derivatives by curves and directions, in the columns `ends`.
 
-        With the root of the rows' curvature as `scales`, BLAS needs only half of a
-        symmetric product. There is one row of them, or one for each term.
+        With the root of the rows' curvature as `scales` (terms, rows), BLAS needs only
+        half of a symmetric product.
         """
-        layout, Z, grids = self.terms.layout, self.Z[active], self.terms.grids[active]
-        out, offsets = (
-            np.empty((Z.shape[1], ends[-1, 3])),
-            layout.offsets[active.start :],
-        )
-        fill_basis(Z, grids, offsets, layout.basis, layout.powers, scales, ends, out)
+        layout, Z = self.terms.layout, self.Z[active]
+        out = np.empty((Z.shape[1], ends[-1, 3]))
+        located = self._located(active)
+        fill_basis(located, layout.basis, layout.powers, scales, ends, out)
         slopes, tangents = self.slopes[active] * scales, self.tangents[active]
         X, columns = self.X.T.copy(), layout.columns[active]
         fill_direction_jacobian(X, Z, slopes, tangents, columns, ends, out)
@@ -85,13 +84,8 @@ class Expansion:
             pulls -= (loadings @ coupling)[:, None] * coupling
         overlaps = loadings @ pulls
         scales = np.sqrt(np.maximum(np.einsum("jji->ji", overlaps), 1e-100), order="C")
-        # Runs of linear parameters.
-        before = np.arange(n_terms)[:, None] + [
-            1,
-            1,
-            2,
-            2,
-        ]
+        # So many runs of linear parameters come before each end.
+        before = np.arange(n_terms)[:, None] + [1, 1, 2, 2]
         ends = unknowns.ends - n_outputs * before
         jacobian, counts = self._jacobian(active, scales, ends), ends[:, 3] - ends[:, 0]
         features = np.vstack([np.ones(n_rows), self.values[active]])

@@ -1,7 +1,7 @@
 """From a state to a better one, by one damped Gauss-Newton step (Levenberg-Marquardt)."""
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
@@ -9,11 +9,9 @@ from ..terms.cone import limits_of, nearest
 from .penalty import move, penalised_descent
 from .state import State
 
-MAX_TRIES = 10
-LEAST_DAMPING = 0.1
-#: Curves and loadings are closer to linear than directions, and need less damping.
-CURVE_DAMPING = 0.2
-#: The least curvature of one of several intercepts, in rows.
+LEAST_DAMPING, MOST_DAMPING = 0.1, 1e4
+#: The least curvature of one of several intercepts, in rows. A class that is told apart
+#: from all others would leave it none.
 LEAST_INTERCEPT = 0.01
 
 
@@ -23,104 +21,72 @@ def step(state: State, active: slice, *, turn: bool = True) -> tuple[State, floa
     Directions move only if `turn`. Returns the new state, and the share of the
     penalised loss that the move removed, which is never negative.
     """
-    objective, terms = state.objective, state.terms
-    unknowns, covariance = (
-        terms.layout.unknowns(active, turn=turn),
-        objective.rows.covariance,
-    )
-    deviance, outlying, *descent, (gram,) = objective.expand(
-        terms, unknowns, [unknowns]
-    )
+    objective, terms, rows = state.objective, state.terms, state.objective.rows
+    unknowns = terms.layout.unknowns(active, turn=turn)
+    (deviance, outlying), descent, gram = objective.expand(terms, unknowns)
     state = state._replace(deviance=deviance, outlying=outlying)
     dispersion = state.noise()
     ridge = dispersion * state.prior.precision[active] * unknowns.free
     diagonal = ridge[unknowns.free]
-    root = inverse_root(gram, diagonal)
+    root = metric = inverse_root(gram, diagonal, unknowns.ends)
 
     penalty, gradient = penalised_descent(terms, unknowns, ridge, *descent)
-    before, whole = deviance + penalty, state.misfit() + penalty
+    before, whole = deviance + penalty, state.misfit() + penalty + 1e-300
     damping, gain = state.damping, 0.0
-    for _ in range(MAX_TRIES):
+    while damping < MOST_DAMPING:
         if damping:
-            damped = gram.copy()
-            _damp(damped, diagonal, unknowns.ends, damping)
-            factor = _factorise(damped, diagonal)
-            change = dpotrs(factor, gradient, lower=1)[0]
-        else:
-            change = root @ (gradient @ root)
-        if constraints := objective.rows.constraints:
+            metric = inverse_root(gram, diagonal, unknowns.ends, damping)
+        change = metric @ (gradient @ metric)
+        if rows.signs.any():
             now = np.append(terms.intercept, terms.params[active][unknowns.free])
-            limits = limits_of(terms.layout, unknowns, constraints)
-            metric = dtrtri(factor, lower=1)[0].T if damping else root
+            limits = limits_of(terms.layout, unknowns, rows.signs)
             change = nearest(now + change, limits, metric) - now
         expected = change @ gradient
-        moved, penalty, _ = move(terms, unknowns, change, ridge, covariance)
-        moved = moved.within(constraints) if constraints else moved
+        moved, penalty = move(terms, unknowns, change, ridge, rows)
         trial = state._replace(terms=moved).measured()
         if trial.deviance + penalty < before:
             state, gain = trial, before - trial.deviance - penalty
-            if gain > 0.7 * expected:
-                damping = damping / 3 if damping > LEAST_DAMPING / 3 else 0.0
-            elif gain < 0.3 * expected:
-                damping = max(2 * damping, LEAST_DAMPING)
-            break
-        if expected <= 1e-6 * whole:
+        if gain or expected <= 1e-6 * whole:
             break
         damping = max(4 * damping, 3 * LEAST_DAMPING)
-    state = state._replace(damping=damping if gain else 0.0, dispersion=dispersion)
-    state = state.with_prior_learnt(unknowns, used_dof(root, diagonal))
-    return state, gain / whole if gain else 0.0
+    damping = damping / 3 if 2 * gain > expected else 2 * damping + LEAST_DAMPING
+    damping *= gain > 0 and LEAST_DAMPING / 4 < damping < MOST_DAMPING
+    state = state._replace(damping=damping, dispersion=dispersion)
+    return state.with_prior_learnt(unknowns, used_dof(root, diagonal)), gain / whole
 
 
-def inverse_root(gram: Array, ridge: Array) -> Array:
+def inverse_root(gram: Array, ridge: Array, ends: Array, damping: float = 0.0) -> Array:
     """Return the upper triangular R for which R R' inverts the penalised Gram matrix.
 
     `ridge` is for the last unknowns: all but the intercepts.
     """
-    return dtrtri(_factorise(gram, ridge), lower=1, overwrite_c=1)[0].T
+    for jitter in 1e-13, 1e-10, 1e-6, 0.5:
+        _penalise(matrix := gram.copy(), ridge, ends, damping, jitter)
+        factor, failed = dpotrf(matrix.T, lower=1, overwrite_a=1)
+        if not failed:
+            return dtrtri(factor, lower=1, overwrite_c=1)[0].T
+    raise FloatingPointError("The fit's equations overflowed.")
 
 
 def used_dof(root: Array, ridge: Array) -> Array:
     """Return the degrees of freedom of each parameter that `ridge` shrinks."""
-    own = root[-len(ridge) :]
-    return 1 - ridge * np.vecdot(own, own)
-
-
-def _factorise(gram: Array, ridge: Array) -> Array:
-    """Return the Cholesky factor of the penalised Gram matrix."""
-    for jitter in (1e-13, 1e-10, 1e-7, 1e-4, 1e-1):
-        matrix = gram.copy()
-        _add_ridge(matrix, ridge, jitter)
-        factor, failed = dpotrf(matrix.T, lower=1, overwrite_a=1)
-        if not failed:
-            return factor
-    raise FloatingPointError("The fit's equations overflowed.")
+    return 1 - ridge * np.vecdot(root, root)[-len(ridge) :]
 
 
 @kernel
-def _add_ridge(matrix: Array, ridge: Array, jitter: float) -> None:
-    n_outputs = len(matrix) - len(ridge)
-    for a in range(len(matrix)):
-        # A class that is told apart from all others leaves its intercept no curvature.
-        own = (
-            ridge[a - n_outputs]
-            if a >= n_outputs
-            else LEAST_INTERCEPT * (n_outputs > 1)
-        )
-        matrix[a, a] = (matrix[a, a] + own) * (1 + jitter) + 1e-7 * jitter
-
-
-@kernel
-def _damp(gram: Array, ridge: Array, ends: Array, damping: float) -> None:
-    """Damp whole penalised blocks, so that collinear columns are not slowed."""
+def _penalise(
+    gram: Array, ridge: Array, ends: Array, damping: float, jitter: float
+) -> None:
+    """Add the ridge, and damp whole blocks, so that collinear columns are not slowed."""
     n_outputs = len(gram) - len(ridge)
+    for a in range(len(gram)):
+        least = (LEAST_INTERCEPT + damping / 4) * (n_outputs > 1)
+        added = ridge[a - n_outputs] if a >= n_outputs else least
+        gram[a, a] = (gram[a, a] + added) * (1 + jitter) + 1e-7 * jitter
     for j in range(len(ends)):
+        # Curves and loadings are closer to linear than directions, and need less.
         first, split, last = ends[j, 0], ends[j, 2], ends[j, 3]
-        for a in range(first, last):
-            start, stop = (first, split) if a < split else (split, last)
-            rate = CURVE_DAMPING * damping if a < split else damping
-            for b in range(start, stop):
-                gram[a, b] *= 1 + rate
-            gram[a, a] += rate * ridge[a - n_outputs]
-    for a in range(n_outputs):
-        gram[a, a] += 30 * damping * LEAST_INTERCEPT * (n_outputs > 1)
+        for start, stop, rate in (first, split, damping / 4), (split, last, damping):
+            for a in range(start, stop):
+                for b in range(start, stop):
+                    gram[a, b] *= 1 + rate

@@ -39,30 +39,27 @@ class Objective(NamedTuple):
     def on(self, rows: Rows, terms: Terms) -> "Objective":
         """Return the objective on other rows, with a coreset of them if they are many."""
         size = max(CORESET_ROWS, CORESET_ROWS_PER_PARAMETER * terms.params.shape[1])
-        if rows.n_rows < 1.5 * size:
-            return self._replace(rows=rows, coreset=None)
+        if rows.n_rows < 2 * size:
+            return Objective(rows, self.loss, self.settings)
         importance = _importance(terms, self.loss, rows.covariance.diagonal())
         return self._replace(rows=rows, coreset=coreset(rows, importance, size))
 
-    def expand(
-        self, terms: Terms, unknowns: Unknowns, batches: Sequence[Unknowns]
-    ) -> Sums:
-        """Return deviance, its outlying part, tangents, gradients and batches' matrices.
+    def expand(self, terms: Terms, unknowns: Unknowns) -> tuple[Sums, Sums, Array]:
+        """Return the deviances, the tangents with the descent, and its matrix.
 
-        The matrices only steer a step and count degrees of freedom, so a coreset may give
-        them. The gradient, which decides where the steps end, is exact.
+        The matrix only steers a step and counts degrees of freedom, so a coreset may give
+        it. The descent, which decides where the steps end, is exact.
         """
         tangents, loss = terms.directions @ self.rows.covariance, self.loss
-        inline = () if self.coreset else batches
+        inline = [unknowns] * (self.coreset is None)
 
         def measure(block: Block) -> Sums:
             at = Expansion(block, terms, tangents, loss)
             return *at.deviances, *at.gradient(unknowns), *map(at.gram, inline)
 
-        deviance, outlying, shared, own, *grams = self.rows.reduce(measure)
-        if batches and not inline:
-            grams = list(self.grams(terms, batches))
-        return deviance, outlying, tangents, shared, own, grams
+        deviance, outlying, by_intercept, by_term, *grams = self.rows.reduce(measure)
+        (gram,) = grams or self.grams(terms, [unknowns])
+        return (deviance, outlying), (tangents, by_intercept, by_term), gram
 
     def grams(self, terms: Terms, batches: Sequence[Unknowns]) -> Sums:
         """Return the Gauss-Newton matrix of each batch of terms."""
@@ -70,10 +67,6 @@ class Objective(NamedTuple):
         return (self.coreset or self.rows).reduce(
             lambda b: tuple(map(Expansion(b, terms, tangents, loss).gram, batches))
         )
-
-    def constant(self) -> Terms:
-        """Return the best model without terms."""
-        return Terms.constant(self.loss.start(self.rows), len(self.rows.pools))
 
 
 def _importance(terms: Terms, loss: Loss, variances: Array) -> Callable[[Block], Array]:
@@ -87,12 +80,13 @@ def _importance(terms: Terms, loss: Loss, variances: Array) -> Callable[[Block],
         Z = terms.directions @ block.X
         at = loss.derivatives(terms.eta(terms.curves_at(Z)[0]), block.Y, block.weights)
         leverage = precisions @ block.X**2
-        leverage *= np.sqrt(leverage)
-        # The ends of a curve rest on few rows. On normal ones this adds 1 on average.
+        # The ends of a curve rest on few rows.
         Z *= Z
-        leverage += np.sum(Z * Z * Z, axis=0) / (15 * max(len(Z), 1))
+        leverage = leverage**2 + np.sum(Z * Z * Z, axis=0)
         pull = np.sum(at.residual**2, axis=0) / block.weights + 1e-300
         bend = at.curvature.sum(axis=0)
-        return 0.3 + 0.09 * leverage * (pull / pull.mean() + 3 * bend / bend.mean())
+        interest = pull / pull.mean() + bend / bend.mean()
+        unusual = (leverage + leverage.mean()) * interest
+        return (1 + 2 * unusual / (unusual.mean() + 1e-300)) / 3
 
     return importance

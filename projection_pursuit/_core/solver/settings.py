@@ -11,6 +11,8 @@ from ..terms.smoothers import Smoother
 
 #: The most terms that r="auto" takes.
 MAX_TERMS = 24
+#: The most small terms of a detail, unless a number is given.
+MAX_SMALL_TERMS = 1024
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Settings:
     backfit_maxiter: int
     eps_backfit: float
     rng: np.random.RandomState
-    detail: bool | None = None
+    detail: bool = False  # whether there must be one
+    most_small_terms: int = 0
     most_terms: int = MAX_TERMS
     output_weights: Array | None = None  # None for inverse variances
     report: Callable[[Sweep], None] = lambda sweep: None
@@ -37,14 +40,9 @@ class Settings:
         return self.smoothing == 0 and self.r is not None
 
     @property
-    def may_have_detail(self) -> bool:
-        """Whether a detail is to be fitted, or tried."""
-        return self.r is None if self.detail is None else self.detail
-
-    @property
     def holds_out(self) -> bool:
         """Whether anything is left for held-out rows to decide."""
-        return self.r is None or self.may_have_detail
+        return self.r is None or self.most_small_terms > 0
 
     @property
     def turn(self) -> bool:

@@ -7,10 +7,6 @@ import numpy as np
 
 from ..._model.fitted import Sweep
 from ..._utils.arrays import Array
-from ..._utils.jit import kernel
-from ..losses import Derivatives
-from ..losses.base import Tally
-from ..rows.blocks import Block, Sums
 from ..terms.layout import Layout, Unknowns
 from ..terms.priors import Prior
 from ..terms.smoothers import Smoother
@@ -28,6 +24,7 @@ class State(NamedTuple):
     outlying: float = 0.0  # the part of the deviance that no score counts
     dispersion: float = 1.0
     damping: float = 0.0
+    sharing: float = 1.0  # the outputs' greatest variance of a mixture, over their mean
     progress: float = 0.0  # the relative change that the last sweep made
     refine_below: float = np.inf  # the score at which more knots are worth a new try
     history: tuple[Sweep, ...] = ()
@@ -35,8 +32,10 @@ class State(NamedTuple):
     @classmethod
     def constant(cls, objective: Objective) -> "State":
         """Return the state of the best model without terms."""
-        terms = objective.constant()
-        return cls(objective, terms, Prior.empty(terms))
+        rows, loss, *_ = objective
+        terms = Terms.constant(loss.start(rows), len(rows.pools))
+        prior = Prior(terms.params, terms.params, np.ones(len(rows.pools)))
+        return cls(objective, terms, prior).measured()
 
     @property
     def n_terms(self) -> int:
@@ -48,39 +47,37 @@ class State(NamedTuple):
         return len(self.terms.intercept) + float(self.prior.dof.sum())
 
     @property
-    def searched_dof(self) -> float:
-        """The part of `dof` that a linear model would not have spent."""
-        layout = self.terms.layout
-        return _searched_dof(
-            self.terms.params, self.prior.dof, layout.size, layout.n_outputs
-        )
+    def n_targets(self) -> float:
+        """The effective number of rows, times the outputs."""
+        return self.objective.rows.n * len(self.terms.intercept)
 
     def measured(self) -> "State":
         """Return the state with the deviance of its terms."""
-        deviance, outlying = self.objective.reduce(
-            self.terms, lambda _, at: (at.deviance, at.outlying)
-        )
+        rows, loss, *_ = self.objective
+        deviance, outlying = loss.deviance(rows, self.terms.predict)
         return self._replace(deviance=deviance, outlying=outlying)
 
     def on(self, objective: Objective) -> "State":
         """Return the state of the same terms on another objective."""
         return self._replace(objective=objective).measured()
 
-    def adapted(self) -> "State":
-        """Let the loss take its scale from the present errors."""
-        objective, terms = self.objective, self.terms
-        loss = objective.loss.adapted(
-            objective.rows, lambda block: terms.predict(block.X), self.dof
+    def residual_axes(self) -> tuple[Array, Array]:
+        """Return the eigenvalues and eigenvectors of the products of outputs' residuals."""
+        (products,) = self.objective.reduce(
+            self.terms, lambda _, at: (at.residual @ at.residual.T,)
         )
+        return np.linalg.eigh(products)
+
+    def adapted(self) -> "State":
+        """Let the loss take its scale, and the score its sharing, from the errors."""
+        objective = self.objective
+        loss = objective.loss.adapted(objective.rows, self.terms.predict, self.dof)
+        if not loss.of_classes and len(self.terms.intercept) > 1:
+            variances = self.residual_axes()[0]
+            self = self._replace(sharing=variances[-1] / (variances.mean() + 1e-300))
         if loss is objective.loss:
             return self
         return self.on(objective._replace(loss=loss))._replace(progress=np.inf)
-
-    def take(self, kept: Array) -> "State":
-        """Return the state of only the terms that a mask keeps."""
-        terms = self.terms.take(kept)
-        prior = self.prior.relaid(self.terms.layout, terms.layout, kept)
-        return self._replace(terms=terms, prior=prior)
 
     def appended(
         self,
@@ -93,93 +90,48 @@ class State(NamedTuple):
     ) -> "State":
         """Add a term that follows `curve`, whose values have about this `variance`."""
         rows, settings = self.objective.rows, self.objective.settings
-        terms = self.terms.appended(
-            rows, smoother or settings.smoother, direction, loadings, curve, columns
-        )
-        prior = self.prior.appended(
-            self.terms.layout, terms, None if settings.smoothing == 0 else variance
-        )
+        columns = rows.columns_of(direction) if columns is None else columns
+        smoother = smoother or settings.smoother
+        old, smoothing = self.terms, settings.smoothing
+        terms = old.appended(rows, smoother, direction, loadings, curve, columns)
+        prior = self.prior.appended(old.layout, terms, variance, smoothing)
         return self._replace(terms=terms, prior=prior, damping=0.0)
 
-    def redrawn(
-        self, layout: Layout | None = None, limits: Array | None = None
-    ) -> "State":
+    def redrawn(self, layout: Layout | None = None) -> "State":
         """Redraw the curves on grids over the rows, perhaps in another `layout`."""
-        old, prior = self.terms.layout, self.prior
-        terms = self.terms.redrawn(self.objective.rows, layout or old, limits)
-        prior = prior.relaid(old, layout, slice(None)) if layout else prior
-        return self._replace(terms=terms, prior=prior)
+        old, rows = self.terms.layout, self.objective.rows
+        prior = self.prior.relaid(old, layout) if layout else self.prior
+        return self._replace(terms=self.terms.redrawn(rows, layout or old), prior=prior)
 
     def with_prior_learnt(self, unknowns: Unknowns, used: Array) -> "State":
         """Update the prior, given the degrees of freedom that the unknowns `used`."""
         rows, loss, settings, _ = self.objective
-        dof, active = self.prior.dof.copy(), unknowns.active
-        dof[active][unknowns.free] = np.maximum(used, 0)
-        prior = self.prior._replace(dof=dof)
+        prior, active = Prior(*(array.copy() for array in self.prior)), unknowns.active
+        prior.dof[active][unknowns.free] = np.maximum(used, 0)
         if settings.smoothing != 0:
+            smoothness = (settings.smoothing or 0.0) / self.dispersion
             if unknowns.ends[0, 3] > unknowns.ends[0, 2]:  # The directions have moved.
                 noise = self.dispersion / rows.n
-                prior = prior.with_directions_learnt(
-                    self.terms, active, rows.pools, noise
-                )
-            smoothness = (settings.smoothing or 0.0) / self.dispersion
-            prior = prior.with_curves_learnt(
-                self.terms, active, smoothness, loss.curve_prior
-            )
+                prior.learn_directions(self.terms, active, rows.pools, noise)
+            default = loss.curve_variance, self.dispersion**0.5
+            prior.learn_curves(self.terms, active, smoothness, default)
         return self._replace(prior=prior)
 
     def misfit(self) -> float:
         """Return the amount against which a change of the deviance is judged."""
-        n_targets = self.objective.rows.n * len(self.terms.intercept)
-        return self.objective.loss.misfit(self.deviance - self.outlying, n_targets)
+        return self.objective.loss.misfit(self.deviance - self.outlying, self.n_targets)
 
     def noise(self) -> float:
         """Estimate the dispersion anew. It weighs the penalty against the loss."""
-        tally = self._tally()
+        n, dof = self.n_targets, self.dof
         # Near interpolation the estimate and the penalties would chase each other.
-        inertia = min(tally.dof / (tally.n_rows * tally.n_outputs), 0.9)
-        estimate = self.objective.loss.dispersion(tally)
+        inertia = min(dof / n, 0.9)
+        estimate = self.objective.loss.dispersion(self.deviance - self.outlying, n, dof)
         return float(estimate ** (1 - inertia) * self.dispersion**inertia)
 
-    def noise_share(self, loadings: Array) -> float:
-        """Return the residual variance along `loadings` over the mean one, at least 1."""
-        if len(loadings) == 1 or self.objective.loss.of_classes:
-            return 1.0
-
-        def measure(block: Block, at: Derivatives) -> Sums:
-            return np.sum((loadings @ at.residual) ** 2), np.sum(at.residual**2)
-
-        faced, total = self.objective.reduce(self.terms, measure)
-        return max(len(loadings) * faced / (total + 1e-300), 1.0)
-
-    def score(self, price: float = 0.0) -> float:
-        """Estimate the loss on new rows. `price` adds so many noise variances."""
-        tally = self._tally(price)
-        if self.objective.settings.literal:
-            tally = tally._replace(dof=0.0, searched_dof=0.0, n_terms=0)
-        return self.objective.loss.score(tally)
-
-    def _tally(self, price: float = 0.0) -> Tally:
-        return Tally(
-            self.deviance - self.outlying + price * self.dispersion,
-            self.objective.rows.n,
-            len(self.terms.intercept),
-            self.dof,
-            self.searched_dof,
-            self.n_terms,
-        )
-
-
-@kernel
-def _searched_dof(params: Array, dof: Array, size: int, n_outputs: int) -> float:
-    """Sum `dof`, less that of a straight term's direction for each output."""
-    total = 0.0
-    for j in range(len(params)):
-        squares = 1e-300
-        for k in range(size):
-            squares += params[j, k] ** 2
-            total += dof[j, k]
-        straight = params[j, 0] ** 2 / squares if j < n_outputs else 0.0
-        for k in range(size, params.shape[1]):
-            total += (1 - straight) * dof[j, k]
-    return total
+    def score(self) -> float:
+        """Estimate the loss on new rows, unless only the training loss is to count."""
+        # Terms head for the noisiest mixture of the outputs, and fit more noise there.
+        dof = self.dof * self.sharing * (not self.objective.settings.literal)
+        deviance = self.deviance - self.outlying
+        return self.objective.loss.score(deviance, self.n_targets, dof)

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..._utils.arrays import Array
-from ..rows.constraints import Constraints
 from .layout import Layout, Unknowns
 from .smoothers import Smoother
 
@@ -22,13 +21,11 @@ def nearest(point: Array, limits: Array, root: Array) -> Array:
     whitened = (limits @ root).T
     lengths = np.linalg.norm(whitened, axis=0) + 1e-300
     target = -np.linalg.solve(root, point)
-    multipliers = (
-        nnls(whitened / lengths, target, maxiter=50 * len(limits))[0] / lengths
-    )
-    return point + root @ (whitened @ multipliers)
+    multipliers = nnls(whitened / lengths, target, maxiter=50 * len(limits))[0]
+    return point + root @ (whitened @ (multipliers / lengths))
 
 
-@lru_cache(64)
+@lru_cache
 def slope_limits(smoother: Smoother) -> Array:
     """Return the Bernstein coefficients (limits, size) of the basis functions' slopes.
 
@@ -37,42 +34,31 @@ def slope_limits(smoother: Smoother) -> Array:
     degree = smoother.degree - 1
     powers = range(degree + 1)
     slopes = smoother.pieces[:, :, 1:] * np.arange(1, degree + 2)
-    own = slopes @ np.array(
-        [[comb(k, a) / comb(degree, a) for k in powers] for a in powers]
-    )
-    if degree:  # Each segment begins as the one before it ends.
-        own = np.hstack([own[:, 0, :1], own[:, :, 1:].reshape(smoother.size, -1)])
-    return own.reshape(smoother.size, -1).T.copy()
+    bernstein = [[comb(k, a) / comb(degree, a) for k in powers] for a in powers]
+    limits = slopes @ np.array(bernstein)
+    # Each segment begins as the one before it ends, unless the slopes are constant.
+    later = limits[:, :, min(degree, 1) :].reshape(smoother.size, -1)
+    return np.hstack([limits[:, 0, :1], later]).T.copy()
 
 
-def limits_of(layout: Layout, unknowns: Unknowns, constraints: Constraints) -> Array:
-    """Return the limits (limits, unknowns) on the rising terms among the unknowns."""
-    size, active = unknowns.ends[-1, 3], unknowns.active
-    parts = [np.zeros((0, size))]
-    for smoother, columns, ends in zip(
-        layout.smoothers[active], layout.columns[active], unknowns.ends, strict=True
-    ):
-        if constraints.rising(columns):
-            parts.append(
-                np.pad(slope_limits(smoother), [(0, 0), (ends[0], size - ends[1])])
-            )
-            if ends[3] > ends[2]:
-                signs = constraints.signs[columns]
-                padding = [(0, 0), (ends[2], size - ends[3])]
-                parts.append(np.pad(np.diag(signs)[signs != 0], padding))
+def limits_of(layout: Layout, unknowns: Unknowns, signs: Array) -> Array:
+    """Return the limits (limits, unknowns) on the terms that use columns with `signs`."""
+    unit, first = np.eye(unknowns.ends[-1, 3]), unknowns.active.start
+    parts = [unit[:0]]
+    for j in np.flatnonzero(layout.columns[unknowns.active] @ (signs != 0)):
+        start, stop, first_weight, last = unknowns.ends[j]
+        used = signs[layout.columns[first + j]][: last - first_weight]
+        parts.append(slope_limits(layout.smoothers[first + j]) @ unit[start:stop])
+        parts.append((used[:, None] * unit[first_weight:last])[used != 0])
     return np.vstack(parts)
 
 
-def keep_rising(curves: Array, layout: Layout, constraints: Constraints | None) -> None:
-    """Move the `curves` of rising terms, in place, to the nearest that never fall."""
-    for j in np.flatnonzero(constraints.rising(layout.columns)) if constraints else ():
-        smoother = layout.smoothers[j]
-        own = curves[j, : smoother.size]
-        if np.isfinite(own).all():  # A wild trial step is refused later.
-            own[:] = nearest(own, slope_limits(smoother), np.eye(len(own)))
-
-
-def keep_signs(directions: Array, constraints: Constraints | None) -> None:
-    """Set to 0, in place, the weights that have the wrong sign."""
-    if constraints:
-        directions[directions * constraints.signs < 0] = 0.0
+def keep_monotone(params: Array, layout: Layout, signs: Array) -> None:
+    """Move terms, in place, to the nearest that keep the `signs`."""
+    if signs.any() and np.isfinite(params).all():  # A wild trial step is refused later.
+        directions = params[:, layout.first_weight :]
+        directions[directions * signs < 0] = 0.0
+        for j in np.flatnonzero(layout.columns @ (signs != 0)):
+            curve = params[j, : layout.smoothers[j].size]
+            limits = slope_limits(layout.smoothers[j])
+            curve[:] = nearest(curve, limits, np.eye(len(curve)))

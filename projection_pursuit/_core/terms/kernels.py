@@ -6,73 +6,52 @@ grids and offsets are as in `_model.curves`.
 
 import numpy as np
 
-from ..._model.curves import Powers, locate_all
+from ..._model.curves import Located, Powers
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 
 
 @kernel
-def to_pieces(curves: Array, offsets: Array, basis: Array, out: Array) -> None:
-    """Turn coefficients (terms, size) into pieces `out` (pieces, order)."""
-    for j in range(len(curves)):
-        for piece in range(offsets[j], offsets[j + 1]):
-            for power in range(basis.shape[1]):
-                total = 0.0
-                for q in range(basis.shape[2]):
-                    total += basis[piece, power, q] * curves[j, q]
-                out[piece, power] = total
-
-
-@kernel
 def sum_basis(
-    Z: Array,
-    grids: Array,
+    located: Located,
     offsets: Array,
     basis: Array,
     powers: Powers,
     weights: Array,
     out: Array,
 ) -> None:
-    """Add the basis at Z, times `weights` (terms, rows), into the start of `out[term]`."""
-    order = len(powers)
-    for j in range(len(Z)):
-        n_segments, row_weights = offsets[j + 1] - offsets[j], weights[j]
-        segments, places, excess = locate_all(Z[j], grids[j], n_segments)
-        sums = np.zeros(n_segments * order)
-        for i in range(len(segments)):
-            first, t = np.uint64(segments[i] * order), places[i]
-            value, slope = row_weights[i], 0.0
+    """Add each term's basis, times `weights` (terms, rows), into the start of `out`."""
+    order, sums = len(powers), np.zeros(len(basis) * len(powers))
+    for j in range(len(weights)):
+        pieces, places, excess = located[0][j], located[1][j], located[2][j]
+        for i in range(len(pieces)):
+            first, t = np.uint64(pieces[i] * order), places[i]
+            value, slope = weights[j, i], 0.0
             for power in range(order):
                 sums[first + np.uint64(power)] += value + slope * excess[i]
                 value, slope = value * t, slope * t + value
-        for c in range(len(sums)):
+        for c in range(offsets[j] * order, offsets[j + 1] * order):
             for q in range(basis.shape[2]):
-                out[j, q] += sums[c] * basis[offsets[j] + c // order, c % order, q]
+                out[j, q] += sums[c] * basis[c // order, c % order, q]
 
 
 @kernel
 def fill_basis(
-    Z: Array,
-    grids: Array,
-    offsets: Array,
+    located: Located,
     basis: Array,
     powers: Powers,
     scales: Array,
     ends: Array,
     out: Array,
 ) -> None:
-    """Write term j's basis at Z into `out[:, ends[j, 0]:ends[j, 1]]`, times `scales`.
-
-    They have one row, or one for each term.
-    """
+    """Write term j's basis, times `scales`, into `out[:, ends[j, 0]:ends[j, 1]]`."""
     order, stride = len(powers), np.uint64(basis.shape[2])
     flat, cells = basis.ravel(), out.ravel()
-    for j in range(len(Z)):
-        n_segments, row_scales = offsets[j + 1] - offsets[j], scales[j % len(scales)]
-        segments, places, excess = locate_all(Z[j], grids[j], n_segments)
-        size = np.uint64(ends[j, 1] - ends[j, 0])
-        for i in range(len(segments)):
-            source = np.uint64((offsets[j] + segments[i]) * order) * stride
+    for j in range(len(scales)):
+        pieces, places, excess = located[0][j], located[1][j], located[2][j]
+        size, row_scales = np.uint64(ends[j, 1] - ends[j, 0]), scales[j]
+        for i in range(len(pieces)):
+            source = np.uint64(pieces[i] * order) * stride
             target = np.uint64(i * out.shape[1] + ends[j, 0])
             for q in range(size):
                 value, slope, total = row_scales[i], 0.0, 0.0

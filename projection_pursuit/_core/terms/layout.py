@@ -31,9 +31,8 @@ class Layout:
     ) -> None:
         self.smoothers, self.columns = tuple(smoothers), columns
         self.n_outputs = n_outputs
-        self.offsets, self.basis, self.roughness, coefficients = _stacked(
-            self.smoothers
-        )
+        stacked = _stacked(self.smoothers)
+        self.offsets, self.owners, self.basis, self.roughness, coefficients = stacked
         self.size, self.powers = self.basis.shape[2], tuple(range(self.basis.shape[1]))
         self.first_weight = self.size + n_outputs
         loadings = np.full((len(columns), n_outputs), n_outputs > 1)  # A lone one is 1.
@@ -46,9 +45,8 @@ class Layout:
         if key not in self._unknowns:
             free = self.free[active].copy()
             free[:, self.first_weight :] &= turn
-            counts = np.add.reduceat(
-                free, [0, self.size, self.first_weight], 1, np.int64
-            )
+            starts = [0, self.size, self.first_weight]
+            counts = np.add.reduceat(free, starts, 1, np.int64)
             stops = self.n_outputs + counts.cumsum().reshape(counts.shape)
             ends = np.concatenate([stops[:, :1] - counts[:, :1], stops], axis=1)
             self._unknowns[key] = Unknowns(active, free, ends)
@@ -63,24 +61,24 @@ class Layout:
 
     def pad(self, array: Array, size: int) -> Array:
         """Copy rows shaped as the parameters, with room for `size` coefficients."""
-        padded = np.zeros((len(array), array.shape[1] + size - self.size))
+        width = array.shape[1] + size - self.size
+        padded = np.zeros((len(array), width, *array.shape[2:]))
         kept = min(size, self.size)
         padded[:, :kept], padded[:, size:] = array[:, :kept], array[:, self.size :]
         return padded
 
 
-@lru_cache(64)
+@lru_cache
 def _stacked(smoothers: tuple[Smoother, ...]) -> tuple[Array, ...]:
-    """Return the offsets, the padded basis and roughness, and what is no padding."""
+    """Return offsets, each piece's term, the padded basis and roughness, and their mask."""
     offsets = np.cumsum([0, *(s.n_segments for s in smoothers)], dtype=np.int64)
     sizes = np.array([s.size for s in smoothers], dtype=int)
-    order = smoothers[0].degree + 1 if smoothers else 4
+    order = max((s.degree + 1 for s in smoothers), default=4)
     basis = np.zeros((offsets[-1], order, sizes.max(initial=1)))
-    roughness = np.zeros((len(sizes), basis.shape[2]))
-    for j, smoother in enumerate(smoothers):
-        own = basis[offsets[j] : offsets[j + 1], :, : smoother.size]
-        own[:], roughness[j, : smoother.size] = (
-            smoother.pieces.transpose(1, 2, 0),
-            smoother.roughness,
-        )
-    return offsets, basis, roughness, np.arange(basis.shape[2]) < sizes[:, None]
+    for first, last, smoother in zip(offsets, offsets[1:], smoothers, strict=False):
+        basis[first:last, :, : smoother.size] = smoother.pieces.transpose(1, 2, 0)
+    bends = np.arange(basis.shape[2])
+    owners = np.arange(len(sizes)).repeat(np.diff(offsets))
+    # A basis function's roughness is the cube of its number of bends.
+    real = bends < sizes[:, None]
+    return offsets, owners, basis, bends**3.0 * real, real

@@ -18,13 +18,14 @@ from .terms import Terms
 
 #: The precision that stands for "no shrinkage" yet keeps the equations solvable.
 UNSHRUNK = 1e-6
-#: Pseudo-observations that tie a column to the others, and a term's weight to its column.
-COLUMN_COUNT, TERM_COUNT = 1.2, 5.0
+#: Pseudo-observations that tie a term's weight to its column. One ties that to the others.
+TERM_COUNT = 4.0
 #: The sampling variance of a direction at which those counts double.
 UNCERTAIN = 0.03
-
-#: Pseudo-observations and their variances, for a curve's slope and for its bends.
-CurvePrior = tuple[float, float, float, float]
+#: Pseudo-observations of the default variance of a curve's slope, and of its bends.
+CURVE_COUNT = 2.0
+#: A new curve may turn out to have this many times the variance of its start.
+FIRST_VARIANCE = 60.0
 
 
 class Prior(NamedTuple):
@@ -34,93 +35,72 @@ class Prior(NamedTuple):
     dof: Array
     relevance: Array  # (columns,), the prior variance of a column's weights
 
-    @classmethod
-    def empty(cls, terms: Terms) -> "Prior":
-        """Return the prior of a model without terms."""
-        return cls(terms.params, terms.params, np.ones(terms.directions.shape[1]))
-
-    def relaid(self, old: Layout, new: Layout, kept: Array | slice) -> "Prior":
-        """Restate the prior of the `kept` terms, which are the first of a `new` layout."""
-        precision = old.pad(self.precision[kept], new.size)
+    def relaid(self, old: Layout, new: Layout) -> "Prior":
+        """Restate the prior of terms that are the first of a `new` layout."""
+        precision, count = old.pad(self.precision, new.size), len(self.precision)
         flatness = precision[:, :1]
-        smoothness = (
-            precision[:, 1:2] - flatness if min(old.size, new.size) > 1 else 0.0
-        )
-        precision[:, : new.size] = (
-            flatness + smoothness * new.roughness[: len(precision)]
-        )
-        dof = old.pad(self.dof[kept], new.size) * new.free[: len(precision)]
+        smoothness = precision[:, [min(old.size, new.size, 2) - 1]] - flatness
+        precision[:, : new.size] = flatness + smoothness * new.roughness[:count]
+        dof = old.pad(self.dof, new.size) * new.free[:count]
         return Prior(precision, dof, self.relevance)
 
-    def appended(self, old: Layout, terms: Terms, variance: float | None) -> "Prior":
-        """Add the prior of the last term, whose curve has about this `variance`.
-
-        None leaves it unshrunk.
-        """
-        layout, own = terms.layout, np.full(terms.params.shape[1], UNSHRUNK)
-        if variance is not None:
+    def appended(
+        self, old: Layout, terms: Terms, variance: float, smoothing: float | None
+    ) -> "Prior":
+        """Add the prior of the last term, whose curve has about this `variance`."""
+        layout, last = terms.layout, np.full(terms.params.shape[1], UNSHRUNK)
+        if smoothing != 0:
             spread = np.mean(terms.directions[-1] ** 2 / self.relevance)
             shape = 1 + layout.roughness[-1]
-            if layout.smoothers[-1].n_segments > LEAST_SEGMENTS:
-                # It is meant to be sharp.
-                variance = max(variance, np.mean(shape * terms.curves[-1] ** 2) / 100)
-            own[: layout.size] = shape / (100 * variance + 1e-20)
-            own[layout.size : layout.first_weight] = 1.0
-            own[layout.first_weight :] = 1 / (spread * self.relevance)
-        precision, dof, _ = self.relaid(old, layout, slice(None))
-        return self._replace(
-            precision=np.concatenate([precision, own[None]]),
-            dof=np.concatenate([dof, 0 * own[None]]),
-        )
+            # A start with more knots than the least is meant to be sharp.
+            sharp = layout.smoothers[-1].n_segments > LEAST_SEGMENTS
+            drawn = sharp * np.mean(shape * terms.curves[-1] ** 2)
+            expected = max(FIRST_VARIANCE * variance, drawn)
+            last[: layout.size] = shape / (expected + 1e-20)
+            last[layout.size : layout.first_weight] = 1.0
+            last[layout.first_weight :] = 1 / (spread * self.relevance)
+        precision, dof, _ = self.relaid(old, layout)
+        precision, dof = np.vstack([precision, last]), np.vstack([dof, 0 * last])
+        return Prior(precision, dof, self.relevance)
 
-    def with_directions_learnt(
+    def learn_directions(
         self, terms: Terms, active: slice, pools: Array, noise: float
-    ) -> "Prior":
+    ) -> None:
         """Update the weights' precisions. `noise` is the dispersion over the rows."""
         # With few rows for the columns, picking some out would pick out noise.
         tie = 1 + (len(pools) * noise / UNCERTAIN) ** 2
-        precision, relevance = self.precision.copy(), self.relevance.copy()
-        ties = COLUMN_COUNT * tie, TERM_COUNT * tie, 2 / tie
-        ends = active.start, active.stop
-        _learn_directions(
-            terms.params, self.dof, pools, ends, ties, relevance, precision
-        )
-        return Prior(precision, self.dof, relevance)
+        _learn_directions(terms.params, *self, pools, (active.start, active.stop), tie)
 
-    def with_curves_learnt(
-        self, terms: Terms, active: slice, smoothness: float, default: CurvePrior
-    ) -> "Prior":
+    def learn_curves(
+        self,
+        terms: Terms,
+        active: slice,
+        smoothness: float,
+        default: tuple[float, float],
+    ) -> None:
         """Update the curves' precisions. A positive `smoothness` is held fixed."""
-        precision, layout = self.precision.copy(), terms.layout
-        _learn_curves(
-            terms.params[active],
-            self.dof[active],
-            layout.roughness[active],
-            layout.n_outputs,
-            smoothness,
-            default,
-            precision[active],
-        )
-        return Prior(precision, self.dof, self.relevance)
+        arrays = terms.params[active], self.precision[active], self.dof[active]
+        roughness, n_outputs = terms.layout.roughness[active], terms.layout.n_outputs
+        _learn_curves(arrays, roughness, n_outputs, smoothness, default)
 
 
 @kernel
 def _learn_directions(
     params: Array,
+    precision: Array,
     dof: Array,
+    relevance: Array,
     pools: Array,
     active: tuple[int, int],
-    ties: tuple[float, float, float],
-    relevance: Array,
-    precision: Array,
+    tie: float,
 ) -> None:
     """Learn each column's relevance from all terms, then each active term's ridge."""
     n_terms, n_columns = len(params), len(pools)
-    offset, (column_tie, term_tie, sparsity) = params.shape[1] - n_columns, ties
+    offset = params.shape[1] - n_columns
     # Sums by term and pool; the last row pools the terms.
     squares = np.zeros((n_terms + 1, n_columns))
     counts = np.zeros((n_terms + 1, n_columns))
-    spreads, own_ties = np.zeros(n_terms), np.zeros(n_terms)
+    spreads, term_ties = np.zeros(n_terms), np.zeros(n_terms)
     for j in range(n_terms):
         length = 0.0
         for k in range(offset, offset + n_columns):
@@ -141,33 +121,30 @@ def _learn_directions(
             squares[n_terms, pool] += squares[j, pool] / spreads[j]
             counts[n_terms, pool] += counts[j, pool]
         # A term that is nearly one column is let go of the others, to become just that.
-        own_ties[j] = term_tie * max(1 - largest / whole, 0.02) ** sparsity
+        others = max(1 - largest / whole, UNCERTAIN)
+        term_ties[j] = TERM_COUNT * tie * others ** (2 / tie)
     for k in range(n_columns):
         pool = pools[k]
-        relevance[k] = (squares[n_terms, pool] + column_tie) / (
-            counts[n_terms, pool] + column_tie
-        )
+        relevance[k] = (squares[n_terms, pool] + tie) / (counts[n_terms, pool] + tie)
         for j in range(active[0], active[1]):
-            precision[j, offset + k] = (counts[j, pool] + own_ties[j]) / (
-                squares[j, pool] + own_ties[j] * spreads[j] * relevance[k]
-            )
+            total = squares[j, pool] + term_ties[j] * spreads[j] * relevance[k]
+            precision[j, offset + k] = (counts[j, pool] + term_ties[j]) / total
 
 
 @kernel
 def _learn_curves(
-    params: Array,
-    dof: Array,
+    arrays: tuple[Array, ...],
     roughness: Array,
     n_outputs: int,
-    fixed_smoothness: float,
-    prior: CurvePrior,
-    precision: Array,
+    fixed: float,
+    default: tuple[float, float],
 ) -> None:
     """Learn each curve's precision, as `flatness + smoothness * roughness`."""
-    size = roughness.shape[1]
+    (params, precision, dof), size = arrays, roughness.shape[1]
     for j in range(len(params)):
-        slope_count, slope_sum = prior[0], prior[0] * prior[1]
-        bend_count, bend_sum = prior[2], prior[2] * prior[3]
+        slope_count = bend_count = CURVE_COUNT
+        slope_sum = CURVE_COUNT * default[0]
+        bend_sum = slope_sum * default[1]
         for q in range(size):
             share = precision[j, 0] / precision[j, q]
             slope_count += share * dof[j, q]
@@ -177,13 +154,11 @@ def _learn_curves(
         # An uncertain direction blurs the projection, which calls for a flatter curve.
         for k in range(size, params.shape[1]):
             slope_count += dof[j, k]
-        smoothness = fixed_smoothness if fixed_smoothness > 0 else bend_count / bend_sum
+        smoothness = fixed if fixed > 0 else bend_count / bend_sum
         penalty = 0.0
         for q in range(size):
-            # A step is left free by a learnt smoothness, but not by one that was asked for.
-            rough = max(roughness[j, q], q > 0 and fixed_smoothness > 0)
-            precision[j, q] = slope_count / slope_sum + smoothness * rough
+            precision[j, q] = slope_count / slope_sum + smoothness * roughness[j, q]
             penalty += precision[j, q] * params[j, q] ** 2
         # Longer loadings act as a larger curve, so they pay the curve's penalty.
         for k in range(size, size + n_outputs):
-            precision[j, k] = penalty + 1e-3
+            precision[j, k] = penalty + UNSHRUNK

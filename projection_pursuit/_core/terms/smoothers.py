@@ -1,11 +1,11 @@
-"""The families of curves: penalised splines, with or without steps, and polynomials.
+"""The families of curves: penalised splines and polynomials.
 
 Each is a basis on [0, 1], without the constant, that begins with the straight line. The
-slopes of the smooth basis functions are orthonormal and their roughness is uncorrelated,
+slopes of the basis functions are orthonormal and their roughness is uncorrelated,
 so every penalty on a curve is diagonal.
 """
 
-from functools import cache, lru_cache
+from functools import cache
 from math import comb, factorial
 
 import numpy as np
@@ -26,21 +26,16 @@ class Smoother:
     ----------
     pieces : (size, n_segments, order)
         The basis functions as polynomial pieces.
-    roughness : (size,)
-        The penalty on each: the cube of its number of bends.
     nodes, from_nodes : (n_nodes,), (n_nodes, 1 + size)
         Positions, and the map from values there to a constant and coefficients.
     """
 
     #: How far the grid may go from the mean, in standard deviations of the projection.
     reach = np.inf
-    #: Whether the grid must stay where it is, because the basis marks places on it.
-    anchored = False
 
-    def __init__(self, pieces: Array, roughness: Array | None = None) -> None:
+    def __init__(self, pieces: Array) -> None:
         self.pieces, (self.size, self.n_segments, order) = pieces, pieces.shape
         self.degree = order - 1
-        self.roughness = np.arange(self.size) ** 3.0 if roughness is None else roughness
         self.nodes, weights, values = _at_nodes(pieces, order)
         design, root = np.vstack([np.ones(len(weights)), values]), np.sqrt(weights)
         self.from_nodes = np.linalg.pinv(design * root) * root[:, None]
@@ -56,9 +51,8 @@ class Smoother:
 
 @cache
 def _reversal(order: int) -> Array:
-    return np.array(
-        [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
-    )
+    signed = [[comb(a, b) * (-1) ** b for b in range(order)] for a in range(order)]
+    return np.array(signed)
 
 
 @cache
@@ -72,11 +66,8 @@ def _at_nodes(pieces: Array, order: int) -> tuple[Array, Array, Array]:
     (places, weights), n_segments = _quadrature(order), pieces.shape[1]
     nodes = (np.arange(n_segments)[:, None] + places).ravel() / n_segments
     values = pieces @ places ** np.arange(pieces.shape[2])[:, None]
-    return (
-        nodes,
-        np.tile(weights / n_segments, n_segments),
-        values.reshape(len(pieces), -1),
-    )
+    weights = np.tile(weights / n_segments, n_segments)
+    return nodes, weights, values.reshape(len(pieces), -1)
 
 
 def _local_pieces(local_basis: Array, n_segments: int) -> Array:
@@ -95,9 +86,10 @@ def _by_roughness(local: Array) -> Array:
     derivatives = local[:, :, 1:] * np.arange(1, order) * n_segments
     nodes, weights, slopes = _at_nodes(derivatives, order)
     bends = np.diff(slopes) / np.sqrt(np.diff(nodes))
-    pieces = np.tensordot(
-        eigh(bends @ bends.T, (slopes * weights) @ slopes.T)[1].T, local, 1
-    )
+    _, rotation = eigh(bends @ bends.T, (slopes * weights) @ slopes.T)
+    pieces = np.tensordot(rotation.T, local, 1)
+    # Or a bend at the start would shift the whole curve, and spoil the loadings' step.
+    pieces[:, :, 0] -= (pieces @ (1 / np.arange(1, order + 1))).mean(1, keepdims=True)
     return pieces * np.where(pieces[:, :1, 1:2] < 0, -1, 1)
 
 
@@ -120,27 +112,13 @@ class Spline(Smoother):
     def __init__(self, degree: int, n_segments: int) -> None:
         super().__init__(_by_roughness(_local_pieces(b_splines(degree), n_segments)))
         # Or finer knots would be spent on a kink that aims at the rows beyond the grid.
-        self.reach = 3.3 * (n_segments / LEAST_SEGMENTS) ** 0.45
+        self.reach = n_segments**0.5
 
     def finer(self) -> Smoother | None:
         """Return the spline with twice the segments, up to a limit."""
         if 2 * self.n_segments > MOST_SEGMENTS:
             return None
         return spline(self.degree, 2 * self.n_segments)
-
-
-class Stepped(Smoother):
-    """The coarsest spline, and a step of height 1 in each of some `segments` of the finest.
-
-    A step has no roughness: it is as likely as the same rise along a straight line.
-    """
-
-    anchored = True
-
-    def __init__(self, degree: int, segments: tuple[int, ...]) -> None:
-        smooth, steps = step_basis(degree)
-        roughness = np.append(spline(degree).roughness, np.zeros(len(segments)))
-        super().__init__(np.vstack([smooth, steps[list(segments)]]), roughness)
 
 
 class Polyfit(Smoother):
@@ -166,27 +144,4 @@ def straight(degree: int) -> Smoother:
     return Smoother(np.eye(degree + 1)[None, 1:2])
 
 
-def subdivision(order: int, parts: int) -> Array:
-    """Return the maps (parts, order, order) from a piece to each of its equal parts."""
-    powers = range(order)
-    # Entry [s, a, b] is the coefficient of t^b in ((s + t) / parts)^a.
-    shifts = [
-        [[comb(a, b) * s ** max(a - b, 0) / parts**a for b in powers] for a in powers]
-        for s in range(parts)
-    ]
-    return np.array(shifts)
-
-
-@cache
-def step_basis(degree: int) -> tuple[Array, Array]:
-    """Return, in the finest pieces, the coarsest spline and a step in each segment."""
-    shifts = subdivision(degree + 1, MOST_SEGMENTS // LEAST_SEGMENTS)
-    smooth = np.einsum("qca,sab->qcsb", spline(degree).pieces, shifts)
-    steps = _local_pieces(b_splines(degree), MOST_SEGMENTS)[::-1].cumsum(axis=0)[::-1]
-    return smooth.reshape(len(smooth), MOST_SEGMENTS, -1), steps[degree // 2 + 1 :][
-        :MOST_SEGMENTS
-    ]
-
-
-stepped = lru_cache(64)(Stepped)
 SMOOTHERS = {"spline": spline, "polyfit": cache(Polyfit)}

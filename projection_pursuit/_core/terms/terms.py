@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..._model.curves import evaluate_curves
+from ..._model.curves import Located, evaluate_curves
 from ..._utils.arrays import Array
 from ..rows.blocks import Rows
-from ..rows.constraints import Constraints
-from .cone import keep_rising, keep_signs
-from .kernels import sum_basis, to_pieces
+from .cone import keep_monotone
 from .layout import Layout
-from .smoothers import Smoother
+from .smoothers import Smoother, straight
 
 
 class Terms:
@@ -29,8 +27,7 @@ class Terms:
         self.curves = params[:, : layout.size]
         self.loadings = params[:, layout.size : layout.first_weight]
         self.directions = params[:, layout.first_weight :]
-        self.pieces = np.empty(layout.basis.shape[:2])
-        to_pieces(self.curves.copy(), layout.offsets, layout.basis, self.pieces)
+        self.pieces = (layout.basis @ self.curves[layout.owners, :, None])[:, :, 0]
 
     @classmethod
     def constant(cls, intercept: Array, n_columns: int) -> "Terms":
@@ -38,25 +35,36 @@ class Terms:
         layout = Layout((), np.empty((0, n_columns), dtype=bool), len(intercept))
         return cls(layout, intercept, np.empty(layout.free.shape), np.empty((0, 2)))
 
+    @classmethod
+    def straight(
+        cls,
+        intercept: Array,
+        directions: Array,
+        loadings: Array,
+        slopes: Array,
+        degree: int,
+    ) -> "Terms":
+        """Return straight terms through 0, in pieces of this degree."""
+        smoothers = [straight(degree)] * len(slopes)
+        layout = Layout(smoothers, directions != 0, len(intercept))
+        params = np.column_stack([slopes, loadings, directions])
+        return cls(layout, intercept, params, np.tile([0.0, 1.0], (len(slopes), 1)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Terms"], factors: Array) -> "Terms":
+        """Return the terms of all `parts` times `factors`, with the first intercept."""
+        smoothers = [smoother for part in parts for smoother in part.layout.smoothers]
+        columns = np.vstack([part.layout.columns for part in parts])
+        layout = Layout(smoothers, columns, len(parts[0].intercept))
+        params = np.vstack([p.layout.pad(p.params, layout.size) for p in parts])
+        params[:, : layout.size] *= factors.repeat([p.n_terms for p in parts])[:, None]
+        grids = np.vstack([part.grids for part in parts])
+        return cls(layout, parts[0].intercept, params, grids)
+
     def moved(self, intercept: Array, params: Array | None = None) -> "Terms":
         """Return the same terms with other parameters."""
         params = self.params if params is None else params
         return Terms(self.layout, intercept, params, self.grids)
-
-    def within(self, constraints: Constraints) -> "Terms":
-        """Return the terms without what rounding has left outside the constraints."""
-        params = self.params.copy()
-        keep_signs(params[:, self.layout.first_weight :], constraints)
-        keep_rising(params, self.layout, constraints)
-        return self.moved(self.intercept, params)
-
-    def take(self, kept: Array) -> "Terms":
-        """Return the model of only the terms that a mask keeps."""
-        old = self.layout
-        smoothers = [old.smoothers[j] for j in np.flatnonzero(kept)]
-        layout = Layout(smoothers, old.columns[kept], old.n_outputs)
-        params = old.pad(self.params[kept], layout.size)
-        return Terms(layout, self.intercept, params, self.grids[kept])
 
     def appended(
         self,
@@ -65,62 +73,42 @@ class Terms:
         direction: Array,
         loadings: Array,
         curve: Callable[[Array], Array],
-        columns: Array | None = None,
+        columns: Array,
     ) -> "Terms":
-        """Add a term that follows `curve`, and may use `columns`: by default, all."""
+        """Add a term that follows `curve`, and may use `columns`."""
         old, grid = self.layout, cover(rows, direction[None], [smoother])
-        columns = np.ones(len(direction), dtype=bool) if columns is None else columns
-        layout = Layout(
-            (*old.smoothers, smoother),
-            np.concatenate([old.columns, columns[None]]),
-            old.n_outputs,
-        )
+        masks = np.vstack([old.columns, columns])
+        layout = Layout((*old.smoothers, smoother), masks, old.n_outputs)
         fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
         padding = np.zeros(layout.size - smoother.size)
-        own = np.concatenate([fitted[1:], padding, loadings, direction])
-        params = np.concatenate([old.pad(self.params, layout.size), own[None]])
-        keep_rising(params, layout, rows.constraints)
+        last = np.concatenate([fitted[1:], padding, loadings, direction])
+        params = np.concatenate([old.pad(self.params, layout.size), last[None]])
+        keep_monotone(params, layout, rows.signs)
         intercept = self.intercept + fitted[0] * loadings
         return Terms(layout, intercept, params, np.concatenate([self.grids, grid]))
 
-    def redrawn(
-        self, rows: Rows, layout: Layout, limits: Array | None = None
-    ) -> "Terms":
-        """Give the projections unit variance, and redraw the curves on grids over them.
-
-        The curves' values are clipped to any `limits` (terms, 2).
-        """
-        directions = self.directions * layout.columns
-        keep_signs(directions, rows.constraints)
+    def redrawn(self, rows: Rows, layout: Layout) -> "Terms":
+        """Give the projections unit variance, and redraw the curves on grids over them."""
+        allowed = layout.columns & (self.directions * rows.signs >= 0)
+        directions = self.directions * allowed
         variances = np.vecdot(directions @ rows.covariance, directions)
         deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
         directions /= deviations
         grids = cover(rows, directions, layout.smoothers)
-        anchored = [smoother.anchored for smoother in layout.smoothers]
-        grids[anchored] = (self.grids / deviations)[anchored]
         fitted = np.zeros((self.n_terms, 1 + layout.size))
         for smoother in dict.fromkeys(layout.smoothers):
-            own = [s is smoother for s in layout.smoothers]
+            alike = [s is smoother for s in layout.smoothers]
             nodes = deviations * (grids[:, :1] + grids[:, 1:] * smoother.nodes)
-            values = self.curves_at(nodes)[0][own]
-            if limits is not None:
-                values = values.clip(limits[own, :1], limits[own, 1:])
-            fitted[own, : 1 + smoother.size] = values @ smoother.from_nodes
+            values = self.curves_at(nodes)[0][alike]
+            fitted[alike, : 1 + smoother.size] = values @ smoother.from_nodes
         params = np.concatenate([fitted[:, 1:], self.loadings, directions], axis=1)
-        keep_rising(params, layout, rows.constraints)
-        return Terms(
-            layout, self.intercept + fitted[:, 0] @ self.loadings, params, grids
-        )
+        keep_monotone(params, layout, rows.signs)
+        intercept = self.intercept + fitted[:, 0] @ self.loadings
+        return Terms(layout, intercept, params, grids)
 
-    def curves_at(self, Z: Array) -> tuple[Array, Array]:
-        """Return each curve's value and slope at projections Z (terms, rows)."""
+    def curves_at(self, Z: Array) -> tuple[Array, Array, Located]:
+        """Return each curve's value and slope at projections Z, and where those lie."""
         return evaluate_curves(Z, self.grids, self.layout.offsets, self.pieces)
-
-    def sum_basis(self, active: slice, Z: Array, weights: Array, out: Array) -> None:
-        """Add the active terms' bases at Z, times `weights`, into the start of `out`."""
-        layout, grids = self.layout, self.grids[active]
-        offsets = layout.offsets[active.start :]
-        sum_basis(Z, grids, offsets, layout.basis, layout.powers, weights, out)
 
     def eta(self, values: Array) -> Array:
         """Combine the curves' values into predictions (outputs, rows)."""
@@ -135,7 +123,5 @@ def cover(rows: Rows, directions: Array, smoothers: Sequence[Smoother]) -> Array
     """Return grids that cover the rows' projections on `directions`."""
     low, high = rows.ranges(directions)
     reach = np.array([smoother.reach for smoother in smoothers])
-    grids = np.empty((len(reach), 2))
-    grids[:, 0] = np.maximum(low, -reach)
-    grids[:, 1] = np.maximum(np.minimum(high, reach) - grids[:, 0], 1e-3)
-    return grids
+    low = np.maximum(low, -reach)
+    return np.stack([low, np.maximum(np.minimum(high, reach) - low, 1e-6)], axis=1)

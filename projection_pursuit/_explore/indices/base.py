@@ -36,7 +36,7 @@ class Index:
     rough = False
     #: Random directions that are screened for each start that is climbed.
     candidates_per_start = 8
-    #: A smoother index, whose summits are good starts for this one, and for its joint form.
+    #: A smoother index, whose maxima are good starts for this one, and for its joint form.
     guide: "Index | None" = None
     joint_guide: "Index | None" = None
 
@@ -106,8 +106,8 @@ class Index:
 
         def slopes() -> Array:
             total = np.zeros_like(z)
-            for axes, (_, own) in zip(sets, scores, strict=True):
-                total[:, axes] += own()
+            for axes, (_, gradient) in zip(sets, scores, strict=True):
+                total[:, axes] += gradient()
             return total / len(sets)
 
         return np.mean([values for values, _ in scores], axis=0), slopes

@@ -17,7 +17,7 @@ class Fisher(Index):
     shrinks = True
     most_axes = None
     rotates = True
-    # Its start is the summit.
+    # Its start is the maximum.
     candidates_per_start = 0
 
     def __init__(self) -> None:

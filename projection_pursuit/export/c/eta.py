@@ -1,34 +1,38 @@
 """The function that gives a regressor's or classifier's outputs before the link."""
 
+from collections.abc import Callable
 from math import factorial
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._core.terms.smoothers import MAX_DEGREE, b_splines
+from ..._model.parts.detail import DetailPlan
+from ..._model.parts.ridges import RidgePlan
+from ..._model.plan import Inputs, cast
 from ..._utils.arrays import Array
-from .._dtypes import cast
-from .._inputs import Inputs
-from .._plan import Curves, Plan, SmallTerms
+from .._plan import Plan
 from .sums import add_up, clip, read
 from .text import block, function, index_type, loop, tables
 
 
-def eta(plan: Plan, curves: Curves) -> list[str]:
+def eta(plan: Plan) -> list[str]:
     """Define `$name_eta`."""
-    box = curves.trends.box if curves.trends else None
-    body = [
-        *read(plan.inputs),
-        *add_up(plan.sums, plan.inputs, "z", box=box),
-        *block("", _main_terms(curves)),
-    ]
-    if plan.detail:
-        body += block("", _detail(plan.detail, plan.inputs, plan.n_outputs))
+    start = loop("k", "$name_N_OUTPUTS", "eta[k] = intercept[k];")
+    body = [*read(plan.inputs), *tables(intercept=plan.intercept), *start]
+    for part in plan.parts:
+        body += block("", EMITTERS[type(part)](part, plan.inputs, len(plan.intercept)))
     return function(
         "For use in this header: the outputs before the link.",
         "void $name_eta(const $T *x, $T *eta)",
         body,
     )
+
+
+def _output(count: int, n_outputs: int) -> str:
+    """Name output k of a part, whose `count` outputs are the last of eta's."""
+    return "eta[k]" if count == n_outputs else f"eta[{n_outputs - count} + k]"
 
 
 def _as_splines(curves: list[Array]) -> tuple[Array, list[Array]] | None:
@@ -53,7 +57,7 @@ def _as_splines(curves: list[Array]) -> tuple[Array, list[Array]] | None:
     return basis, controls
 
 
-def _main_terms(curves: Curves) -> list[str]:
+def _ridge_terms(curves: RidgePlan, inputs: Inputs, n_outputs: int) -> list[str]:
     order, dtype, runs = curves.pieces[0].shape[1], curves.low.dtype, curves.pieces
     if compact := _as_splines(runs):
         basis, runs = compact
@@ -89,22 +93,24 @@ def _main_terms(curves: Curves) -> list[str]:
             *clip("excess", "-reach", "reach"),
             "value += trend * excess;",
         ]
+    n_terms, width = curves.loading.shape
     output = [
         "$T sum = 0;",
-        *loop("j", "$name_N_TERMS", "sum += loading[j][k] * z[j];"),
-        "eta[k] = sum + intercept[k];",
+        *loop("j", n_terms, "sum += loading[j][k] * z[j];"),
+        f"{_output(width, n_outputs)} += sum;",
     ]
     return [
+        *add_up(curves.sums, inputs, "z", box=trends.box if trends else None),
         *tables(ends=np.column_stack(ends), first=first[:-1], count=count),
         *shapes,
-        *tables(loading=curves.loading, intercept=curves.intercept),
-        *loop("j", "$name_N_TERMS", *term, "z[j] = value;"),
-        *loop("k", "$name_N_OUTPUTS", *output),
+        *tables(loading=curves.loading),
+        *loop("j", n_terms, *term, "z[j] = value;"),
+        *loop("k", width, *output),
     ]
 
 
-def _detail(detail: SmallTerms, inputs: Inputs, n_outputs: int) -> list[str]:
-    (n_terms, n_own, n_points), lines = detail.curves.shape, ["/* The detail. */"]
+def _detail(detail: DetailPlan, inputs: Inputs, n_outputs: int) -> list[str]:
+    (n_terms, width, n_points), lines = detail.curves.shape, ["/* The detail. */"]
     if n_ranked := len(detail.cell):
         n_knots = detail.knots.shape[1]
         between = "(v - knots[i][b - 1]) / (knots[i][b] - knots[i][b - 1])"
@@ -133,14 +139,20 @@ def _detail(detail: SmallTerms, inputs: Inputs, n_outputs: int) -> list[str]:
         *clip("t", "0", str(last)),
         f"const {index} point = t < {last} ? ({index})t : {last - 1};",
         "t -= ($T)point;",
-        *loop("k", n_own, *value),
+        *loop("k", width, *value),
     ]
-    output = "k" if n_own == n_outputs else f"{n_outputs - n_own} + k"
     return [
         *lines,
         *add_up(detail.sums, inputs, "position", "rank"),
         *tables(curves=detail.curves, gain=detail.gain),
-        f"$T sum[{n_own}] = {{0}};",
+        f"$T sum[{width}] = {{0}};",
         *loop("j", n_terms, *term),
-        *loop("k", n_own, f"eta[{output}] += gain[k] * sum[k];"),
+        *loop("k", width, f"{_output(width, n_outputs)} += gain[k] * sum[k];"),
     ]
+
+
+#: For each type of a part's plan, the statements that add the part into `eta`.
+EMITTERS: dict[type, Callable[[Any, Inputs, int], list[str]]] = {
+    RidgePlan: _ridge_terms,
+    DetailPlan: _detail,
+}

@@ -11,9 +11,9 @@ from string import Template
 import numpy as np
 
 from ..._model.encoding import Categories
+from ..._model.plan import Inputs
 from ..._model.times import Times, zone_of
 from ..._utils.arrays import Array
-from .._inputs import Inputs
 from .text import C_TYPES, block, check_name, declared_bytes, function, string
 
 _OPENING = """\
@@ -22,7 +22,7 @@ _OPENING = """\
 
    A row x holds $name_N_FEATURES raw cells, in the order of $name_feature_name.
    Give a time in seconds, and for a date count them from 1970 in UTC.{zones}
-   Give a gap as NAN, and do not compile with -ffast-math, which ignores it. */
+   Give a missing value as NAN. Do not compile with -ffast-math, which ignores it. */
 #ifndef $name_H_INCLUDED
 #define $name_H_INCLUDED
 
@@ -59,7 +59,7 @@ def header(
         names += _labels(classes)
     lines = [
         _OPENING.format(
-            n_read=len(inputs.columns),
+            n_read=len(inputs.columns()),
             n_columns=len(columns),
             size=declared_bytes(functions),
             zones="".join(
@@ -86,11 +86,11 @@ class _Text(Template):
 
 def _sizes(name: str, sizes: dict[str, int]) -> list[str]:
     """Define each size under the name, and in capitals unless that is another's too."""
-    own = [f"#define $name_N_{key} {size}" for key, size in sizes.items()]
+    named = [f"#define $name_N_{key} {size}" for key, size in sizes.items()]
     if name == name.upper():
-        return [*(f"#undef $name_N_{key}" for key in sizes), *own]
+        return [*(f"#undef $name_N_{key}" for key in sizes), *named]
     lines = [
-        *own,
+        *named,
         "\n/* The same in capitals, unless a model whose name differs only in case has",
         "   other sizes. */",
         "#ifndef $NAME_H_INCLUDED",

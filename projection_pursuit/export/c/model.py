@@ -54,7 +54,7 @@ def to_c(
 
     Notes
     -----
-    In a row, a gap is NaN, and a time is in seconds, for a date since 1970 on the
+    In a row, a missing value is NaN, and a time is in seconds, for a date since 1970 on the
     clock of the zone that it had in `fit`. A category is its index in the list that
     ``NAME_category_name`` gives, and any other index, such as -1, is an unseen one. The
     opening comment names the zones, and gives the columns read and the tables' size.
@@ -63,19 +63,19 @@ def to_c(
     plan = make_plan(model, kind)
     if novelty and isinstance(model, BaseProjectionPursuit) and model._fitted.novelty:
         extras = novelty_function(model._fitted.novelty, model._fitted.encoding, kind)
-    functions = eta(plan, plan.curves) if plan.curves else []
+    functions = eta(plan) if plan.link else []
     functions += _predict(plan)
     if plan.link == "softmax":
         functions += _classify(plan.costs)
     return header(
         name,
         plan.inputs,
-        plan.sums.bias.dtype,
+        kind,
         columns=column_names(model),
         categories=plan.categories,
         times=plan.times,
         classes=getattr(model, "classes_", None),
-        sizes={"TERMS": len(plan.sums.bias), "OUTPUTS": plan.n_outputs},
+        sizes={"TERMS": len(model.directions_), "OUTPUTS": len(plan.intercept)},
         functions=functions,
         extras=extras,
     )
@@ -83,17 +83,17 @@ def to_c(
 
 def _predict(plan: Plan) -> list[str]:
     what, body = "predictions", ["$name_eta(x, out);"]
-    if not plan.curves:
+    if not plan.link:
         # The sums are kept apart until x has been read, so that out may be x.
         what, body = "projections", read(plan.inputs)
-        body += add_up(plan.sums, plan.inputs, "z")
+        body += add_up(plan.parts[0], plan.inputs, "z")
         body += loop("k", _OUTPUTS, "out[k] = z[k];")
     elif plan.link == "log":
         body += loop("k", _OUTPUTS, "out[k] = exp$f(out[k]);")
     elif plan.link == "softmax":
         what = "probabilities"
         body += [
-            *_least(plan.sums.bias.dtype),
+            *_least(plan.intercept.dtype),
             "$T top = out[0], total = 0;",
             *loop("k", _OUTPUTS, "top = out[k] > top ? out[k] : top;"),
             *loop("k", _OUTPUTS, "out[k] = exp$f(out[k] - top);", "total += out[k];"),
@@ -112,7 +112,7 @@ def _predict(plan: Plan) -> list[str]:
 
 
 def _least(dtype: np.dtype) -> list[str]:
-    """Declare the floor on probabilities."""
+    """Declare the least probability."""
     single = least_probability(np.dtype(np.float32)).astype(dtype)[()]
     if dtype == np.float32:
         return [f"const $T least = {number(single)};"]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..._model.encoding import LEVEL, Encoding
-from ..._model.novelty import NEW_GAP, Novelty
+from ..._model.encoding import Encoding
+from ..._model.novelty import NEWLY_MISSING, Novelty
+from ..._model.plan import cast, cast_limits
+from ..._model.reader import Reader
 from ..._utils.arrays import Array
-from .._dtypes import cast, cast_limits
-from .._inputs import Reader
 from .sums import read
 from .text import block, declared_bytes, function, index_type, loop, tables
 
@@ -41,12 +41,15 @@ def _encoded(reader: Reader) -> list[str]:
         declared = tables(place=reader.encoded, units=units)
         lines += block("", [*declared, *loop("i", len(units), fill)])
     if lookup := reader.inputs.levels:
-        own = np.flatnonzero((encoding.kind == LEVEL) & np.isfinite(encoding.scale))
-        owner = lookup.column.searchsorted(encoding.source[own])
-        codes = [np.argmax(encoding.slots_of(encoding.source[e]) == e) for e in own]
-        flags = ([0, 1] - encoding.mean[own, None]) / encoding.scale[own, None]
+        place = np.flatnonzero(
+            encoding.mask(encoding.levels) & np.isfinite(encoding.scale)
+        )
+        owner = lookup.column.searchsorted(encoding.source[place])
+        slots = map(encoding.levels.slots_of, encoding.source[place])
+        codes = [np.argmax(run == e) for run, e in zip(slots, place, strict=True)]
+        flags = ([0, 1] - encoding.mean[place, None]) / encoding.scale[place, None]
         declared = tables(
-            place=own,
+            place=place,
             owner=owner,
             mine=lookup.table[lookup.first[owner] + codes],
             flags=cast(flags, dtype),
@@ -54,7 +57,7 @@ def _encoded(reader: Reader) -> list[str]:
         fill = (
             "if (row[owner[i]] >= 0) z[place[i]] = flags[i][row[owner[i]] == mine[i]];"
         )
-        lines += block("", [*declared, *loop("i", len(own), fill)])
+        lines += block("", [*declared, *loop("i", len(place), fill)])
     return lines
 
 
@@ -74,20 +77,21 @@ def _distance(whitening: Array) -> list[str]:
 
 def _cells(known: Novelty, encoding: Encoding, dtype: np.dtype) -> list[str]:
     """Raise `most` to the novelty of each raw cell."""
-    counts = np.diff(encoding.offsets)
-    first = encoding.source.searchsorted(np.arange(len(counts)))
-    low = np.where(counts, 0, encoding.fence_low[first])
-    high = np.where(counts, counts - 0.5, encoding.fence_high[first])
+    counts, ends = encoding.n_categories, np.full((len(known.centre), 2), np.inf)
+    ends[:, 0] = np.where(counts, 0, -np.inf)
+    ends[counts > 0, 1] = counts[counts > 0] - 0.5
+    for kind in encoding.waves, encoding.numbers:
+        ends[kind.source] = np.column_stack([kind.fence_low, kind.fence_high])
     declared = tables(
         centre=cast(known.centre, dtype),
         density=cast(1 / known.radius, dtype),
-        sound=cast_limits(np.column_stack([low, high]), dtype),
+        sound=cast_limits(ends, dtype),
         complete=(known.complete > 0).astype(np.uint8),
     )
     body = [
         "const $T v = x[i], out = fabs$f(v - centre[i]) * density[i];",
-        "const int gap = complete[i] && !(v >= sound[i][0] && v <= sound[i][1]);",
+        "const int lost = complete[i] && !(v >= sound[i][0] && v <= sound[i][1]);",
         "if (out > most) most = out;",
-        f"if (gap && most < {NEW_GAP:g}) most = {NEW_GAP:g};",
+        f"if (lost && most < {NEWLY_MISSING:g}) most = {NEWLY_MISSING:g};",
     ]
     return [*declared, *loop("i", len(counts), *body)]

@@ -2,31 +2,26 @@
 
 import numpy as np
 
+from ..._model.plan import (
+    FencedCells,
+    FlagCells,
+    Inputs,
+    Lookup,
+    NumberCells,
+    Sums,
+    WaveCells,
+)
 from ..._utils.arrays import Array
-from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums, Waves
 from .text import block, index_type, loop, table_bytes, tables
 
 
 def read(inputs: Inputs) -> list[str]:
     """Declare and fill `cell`, and `row` with each row of effects or -1."""
     lines, n_cells = [], 0
-    for part in inputs.numbers, inputs.waves, inputs.gaps, inputs.scores:
-        if part:
-            cell = f"cell[{n_cells} + i]" if n_cells else "cell[i]"
-            if isinstance(part, Numbers):
-                body = _number(part, cell)
-            elif isinstance(part, Waves):
-                body = [
-                    f"{cell} = fill[i];",
-                    f"if (!({_is_sound(part)})) continue; /* It is a gap. */",
-                    f"{cell} = sin$f(rate[i] * fmod$f(v, period[i]) + phase[i]);",
-                ]
-            elif isinstance(part, Gaps):
-                body = [f"{cell} = {_is_sound(part)} ? 0 : 1;"]
-            else:
-                body = [f"{cell} = {_entry(part)} : 0;"]
-            lines += _each_column(part, body)
-            n_cells += len(part.column)
+    for part in inputs.cells:
+        cell = f"cell[{n_cells} + i]" if n_cells else "cell[i]"
+        lines += _each_column(part, _cell(part, cell))
+        n_cells += len(part.column)
     if n_cells:
         lines.insert(0, f"$T cell[{n_cells}];")
     if levels := inputs.levels:
@@ -35,25 +30,37 @@ def read(inputs: Inputs) -> list[str]:
     return lines or ["(void)x;"]
 
 
-def _each_column(part: Numbers | Waves | Gaps | Lookup, body: list[str]) -> list[str]:
+def _each_column(part: FencedCells | Lookup, body: list[str]) -> list[str]:
     arrays, count, cell = part._asdict(), len(part.column), "x[column[i]]"
     if part.column.tolist() == list(range(count)):
         arrays["column"], cell = None, "x[i]"
     return block("", [*tables(**arrays), *loop("i", count, f"$T v = {cell};", *body)])
 
 
-def _is_sound(part: Numbers | Waves | Gaps) -> str:
+def _is_known(part: FencedCells) -> str:
     tests = [] if part.fence_low is None else ["v >= fence_low[i]"]
     tests += [] if part.fence_high is None else ["v <= fence_high[i]"]
     # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
     return " && ".join(tests) or "v >= v"
 
 
-def _number(numbers: Numbers, cell: str) -> list[str]:
+def _cell(part: FencedCells | Lookup, cell: str) -> list[str]:
+    """Set a `cell` from the raw `v`."""
+    if isinstance(part, Lookup):
+        return [f"{cell} = {_entry(part)} : 0;"]
+    if isinstance(part, FlagCells):
+        return [f"{cell} = {_is_known(part)} ? 0 : 1;"]
     lines = [
-        f"{cell} = {'0' if numbers.fill is None else 'fill[i]'};",
-        f"if (!({_is_sound(numbers)})) continue; /* It is a gap. */",
+        f"{cell} = {'0' if part.fill is None else 'fill[i]'};",
+        f"if (!({_is_known(part)})) continue; /* It is missing. */",
     ]
+    if isinstance(part, WaveCells):
+        return [*lines, f"{cell} = sin$f(rate[i] * fmod$f(v, period[i]) + phase[i]);"]
+    return [*lines, *_number(part), f"{cell} = v;"]
+
+
+def _number(numbers: NumberCells) -> list[str]:
+    lines = []
     if numbers.centre is not None:
         lines.append("v -= centre[i];")
     if numbers.rest is not None:
@@ -63,7 +70,7 @@ def _number(numbers: Numbers, cell: str) -> list[str]:
     if numbers.width is not None:
         warp = "v = v < 0 ? -log$f(1 - v / width[i]) : log$f(1 + v / width[i]);"
         lines += block("if (width[i] > 0)", [warp])
-    return [*lines, f"{cell} = v;"]
+    return lines
 
 
 def _entry(lookup: Lookup) -> str:

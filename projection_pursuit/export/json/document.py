@@ -9,10 +9,10 @@ import numpy as np
 from ..._classifier import ProjectionPursuitClassifier
 from ..._transformer import ProjectionPursuitTransformer
 from ..._utils.arrays import Array
+from ..._utils.fields import Node
 from ..._utils.validation import check_number
 from .._estimators import ESTIMATORS, Estimator
 from .._folding import folded
-from .fields import Node
 from .fit import read_fitted, read_views, write_fitted, write_views
 from .migration import migrate
 from .values import read_cells, read_value, write_cells, write_value

@@ -9,79 +9,20 @@ from typing import Any
 import numpy as np
 
 from ..._explore.projection import Projection
-from ..._model.detail import Detail
-from ..._model.encoding import (
-    CYCLE,
-    GAP,
-    LEVEL,
-    NUMBER,
-    SCORE,
-    Categories,
-    Category,
-    Encoding,
-)
+from ..._model.encoding import Categories, Encoding
 from ..._model.fitted import Fitted, Sweep
 from ..._model.intervals import SCORES, Errors
+from ..._model.kinds.base import Category
 from ..._model.links import LINKS
 from ..._model.novelty import Novelty
-from ..._model.posterior import Posterior
 from ..._model.predictor import Model
 from ..._model.times import KINDS, ZONED, Times, Zoned, zone_of
 from ..._tables.times import named_zone
 from ..._transformer import ProjectionPursuitTransformer
 from ..._utils.arrays import Array
-from .fields import UNITLESS, Field, Node, write_arrays
+from ..._utils.fields import OF_X, OF_Y, UNITLESS, Field, Node, write_arrays
 from .scalars import read_scalar, write_categories
 
-#: The greatest magnitudes of numbers in the units of a column, and of the target.
-OF_X, OF_Y = float(np.finfo(float).max), 1e300
-
-ENCODING = {
-    "source": Field("encoded", "int64"),
-    "kind": Field("encoded", "int64"),
-    "slots": Field("categories", "int64"),
-    "fence_low": Field("encoded", null=-np.inf, most=OF_X),
-    "fence_high": Field("encoded", null=np.inf, most=OF_X),
-    "low": Field("encoded", null=-np.inf, most=OF_X),
-    "high": Field("encoded", null=np.inf, most=OF_X),
-    "origin": Field("encoded", most=OF_X),
-    "width": Field("encoded", most=OF_X),
-    "period": Field("encoded", most=OF_X),
-    "harmonic": Field("encoded", "int64"),
-    "mean": Field("encoded", most=OF_X),
-    "scale": Field("encoded", null=np.inf, most=OF_X),
-}
-LEVEL_SCORES = {"scores": Field("level_scores")}
-STAGE = {
-    "intercept": Field("outputs", most=OF_Y),
-    "directions": Field("terms encoded"),
-    "grids": Field("terms ends"),
-    "bounds": Field("terms ends"),
-    "offsets": Field("offsets", "int64"),
-    "pieces": Field("segments order"),
-    "trends": Field("terms"),
-    "reach": Field("terms"),
-    "box": Field("encoded ends", null=(-np.inf, np.inf)),
-    "loadings": Field("terms outputs", most=OF_Y),
-}
-DETAIL = {
-    "columns": Field("used", "int64"),
-    "knots": Field("used rank_knots", packed=True),
-    "ranks": Field("used rank_knots", packed=True),
-    "weights": Field("small_terms used", "float32", packed=True),
-    "bias": Field("small_terms", "float32", packed=True),
-    "curves": Field("small_terms outputs points", "float32", packed=True),
-    "gain": Field("outputs", most=OF_Y),
-    "intercept": Field("outputs", most=OF_Y),
-    "std": Field("outputs", most=OF_Y),
-}
-SHARE = {"share": Field("")}
-POSTERIOR = {
-    "intercept": Field("outputs modes", packed=True, most=OF_Y),
-    "directions": Field("terms encoded modes", "float32", packed=True),
-    "pieces": Field("segments order modes", "float32", packed=True),
-    "loadings": Field("terms outputs modes", packed=True, most=OF_Y),
-}
 ERRORS = {
     "noise": Field("outputs", most=OF_Y),
     "knots": Field("outputs knots", most=OF_Y),
@@ -129,7 +70,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
         "link": fitted.link,
         "single_output": fitted.single_output,
         **_write_columns(fitted),
-        "stages": list(map(_write_stage, fitted.stages)),
+        "stages": [stage.write() for stage in fitted.stages],
         **write_arrays(fitted, MEASURES | SCALARS),
         **(
             {"held_out": None}
@@ -138,7 +79,6 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
         ),
         "history": [write_arrays(sweep, SWEEP) for sweep in fitted.history],
         "errors": fitted.errors and write_arrays(fitted.errors, ERRORS),
-        "posterior": write_arrays(fitted.posterior, POSTERIOR),
         "novelty": fitted.novelty and write_arrays(fitted.novelty, NOVELTY),
         "target_names": list(fitted.target_names),
     }
@@ -161,11 +101,15 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
 
     categories, times, encoding = _read_columns(node, sizes)
     stages = tuple(
-        _read_stage(stage, encoding, sizes) for stage in node["stages"].entries()
+        Model.read(stage, encoding, sizes) for stage in node["stages"].entries()
     )
     history = tuple(Sweep(**_scalars(s, SWEEP)) for s in node["history"].entries())
     node["stages"].require(len(stages), "not be empty")
     node["history"].require(len(history), "not be empty")
+    node["stages"].require(
+        stages[-1].main.posterior is not None, "end with a posterior"
+    )
+    sizes["terms"] = len(stages[-1].main.loadings)
     for stage in stages:
         _try_out(node, encoding, stage.eta, LINKS[link].mean)
     errors, held_out = node["errors"], node["held_out"]
@@ -176,7 +120,6 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
         stages=stages,
         link=link,
         single_output=single_output,
-        posterior=Posterior(**node["posterior"].arrays(POSTERIOR, sizes)),
         errors=None if errors.value is None else Errors(**errors.arrays(ERRORS, sizes)),
         history=history,
         novelty=_read_novelty(node["novelty"], sizes),
@@ -218,10 +161,11 @@ def read_views(node: Node, model: ProjectionPursuitTransformer) -> None:
 
 def _try_out(node: Node, encoding: Encoding, *steps: Callable[[Array], Array]) -> None:
     """Refuse numbers that overflow together, in `steps` from rows of extreme cells."""
-    cells = np.tile([np.nan, 0, 0, 0], (len(encoding.offsets) - 1, 1))
-    low = np.maximum(encoding.low, encoding.fence_low)
-    high = np.minimum(encoding.high, encoding.fence_high)
-    cells[encoding.source, 2:] = np.nan_to_num(np.c_[low, high], posinf=0, neginf=0)
+    numbers = encoding.numbers
+    cells = np.tile([np.nan, 0, 0, 0], (len(encoding.n_categories), 1))
+    low = np.maximum(numbers.low, numbers.fence_low)
+    high = np.minimum(numbers.high, numbers.fence_high)
+    cells[numbers.source, 2:] = np.nan_to_num(np.c_[low, high], posinf=0, neginf=0)
     with np.errstate(all="ignore"):
         values = encoding.encode(cells)
         node.require(np.abs(values) <= UNITLESS, "give finite predictions")
@@ -236,7 +180,7 @@ def _write_columns(fitted: Fitted | Projection) -> dict[str, Any]:
         "categories": write_categories(fitted.categories),
         "times": kinds,
         "zones": list(map(zone_of, kinds)),
-        "encoding": write_arrays(fitted.encoding, ENCODING | LEVEL_SCORES),
+        "encoding": fitted.encoding.write(),
     }
 
 
@@ -244,13 +188,8 @@ def _read_columns(
     node: Node, sizes: dict[str, int]
 ) -> tuple[Categories, Times, Encoding]:
     categories = tuple(map(_read_levels, node["categories"].entries(sizes["columns"])))
-    encoding = _read_encoding(node["encoding"], categories, sizes)
+    encoding = Encoding.read(node["encoding"], categories, sizes)
     return categories, _read_times(node, categories), encoding
-
-
-def _write_stage(stage: Model) -> dict[str, Any]:
-    detail = stage.detail and write_arrays(stage.detail, DETAIL | SHARE)
-    return write_arrays(stage, STAGE) | {"detail": detail}
 
 
 def _scalars(node: Node, fields: dict[str, Field]) -> dict[str, Any]:
@@ -284,95 +223,9 @@ def _read_times(node: Node, categories: Categories) -> Times:
     return times
 
 
-def _read_encoding(
-    node: Node, categories: Categories, sizes: dict[str, int]
-) -> Encoding:
-    counts = np.array([len(levels or ()) for levels in categories], dtype=np.int64)
-    sizes["categories"] = int(counts.sum())
-    arrays = node.arrays(ENCODING, sizes)
-    source, kind, slots = arrays["source"], arrays["kind"], arrays["slots"]
-    columns = np.arange(len(counts))
-    node["source"].require(
-        np.array_equal(np.unique(source), columns) and (np.diff(source) >= 0).all(),
-        "go through the input columns in order",
-    )
-    node["kind"].require(
-        (kind == GAP)
-        | np.where(
-            counts[source],
-            np.isin(kind, (LEVEL, SCORE)),
-            np.isin(kind, (NUMBER, CYCLE)),
-        ),
-        "be 2, or else 1 or 3 for a column with categories and 0 or 4 for one without",
-    )
-    sizes["level_scores"] = int(counts[source[kind == SCORE]].sum())
-    arrays |= node.arrays(LEVEL_SCORES, sizes)
-    encoding = Encoding(offsets=np.append(0, counts.cumsum()), **arrays)
-    owners = np.where(kind == LEVEL, source, -1)
-    node["slots"].require(
-        ((slots >= -1) & (slots < len(source))).all()
-        and ((slots == -1) | (owners[slots] == columns.repeat(counts))).all(),
-        "be -1 or a level of the category's own column",
-    )
-    node["period"].require(
-        np.sign(encoding.period) == (kind == CYCLE),
-        "be positive for a wave, and else 0",
-    )
-    node["harmonic"].require(
-        (encoding.harmonic != 0) == (kind == CYCLE), "be 0 unless it is of a wave"
-    )
-    node["scale"].require(encoding.scale > 0, "be positive")
-    node["width"].require(encoding.width >= 0, "not be negative")
-    node["low"].require(encoding.low <= encoding.high, "not be above high")
-    return encoding
-
-
-def _read_stage(node: Node, encoding: Encoding, sizes: dict[str, int]) -> Model:
-    # Each stage has these of its own. Those of the last stay, for the posterior.
-    for axis in "terms", "offsets", "segments", "order":
-        sizes.pop(axis, None)
-    detail = _read_detail(node["detail"], dict(sizes))
-    stage = Model(**node.arrays(STAGE, sizes), detail=detail)
-    offsets = stage.offsets
-    node["offsets"].require(
-        len(offsets) == sizes["terms"] + 1
-        and (offsets[0], offsets[-1]) == (0, sizes["segments"])
-        and (offsets[:-1] < offsets[1:]).all(),
-        "rise from 0 to the number of segments, in a step for each term",
-    )
-    node["reach"].require(stage.reach >= 0, "not be negative")
-    node["box"].require(stage.box[:, 0] <= stage.box[:, 1], "be in order")
-    flags_and_scores = np.isin(encoding.kind, (LEVEL, GAP, SCORE))
-    node["box"].require(np.isinf(stage.box[flags_and_scores]), "limit numbers only")
-    node["grids"].require(stage.grids[:, 1] > 0, "have positive spans")
-    node["bounds"].require(stage.bounds[:, 0] <= stage.bounds[:, 1], "be in order")
-    return stage
-
-
 def _read_novelty(node: Node, sizes: dict[str, int]) -> Novelty | None:
     if node.value is None:
         return None
     novelty = Novelty(**node.arrays(NOVELTY, sizes))
     node["radius"].require(novelty.radius > 0, "be positive")
     return novelty
-
-
-def _read_detail(node: Node, sizes: dict[str, int]) -> Detail | None:
-    if node.value is None:
-        return None
-    detail = Detail(**node.arrays(DETAIL, sizes), **_scalars(node, SHARE))
-    node["columns"].require(
-        (detail.columns >= 0) & (detail.columns < sizes["encoded"]),
-        "be encoded columns",
-    )
-    node["columns"].require(len(set(detail.columns)) == sizes["used"], "be distinct")
-    knots, ranks = detail.knots, detail.ranks
-    node["knots"].require(knots[:, :-1] <= knots[:, 1:], "not fall")
-    node["ranks"].require(
-        (knots[:, :-1] < knots[:, 1:]) | (ranks[:, :-1] == ranks[:, 1:]),
-        "be equal at equal knots",
-    )
-    # The kernel finds a position's point in single precision.
-    node["curves"].require(2 <= sizes["points"] <= 2**24, "have 2 to 2**24 points")
-    node["std"].require(detail.std >= 0, "not be negative")
-    return detail

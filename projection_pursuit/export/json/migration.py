@@ -1,20 +1,38 @@
 """Turn a parsed document into the newest format, which alone the reader knows."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
 import numpy as np
 
-from ..._model.encoding import GAP
+from ..._model.encoding import KINDS
+from ..._model.kinds.base import INDEX
+from ..._model.kinds.fenced import HIGH, LOW
+from ..._model.parts import detail, ridges
 from ..._model.times import ZONED
-from .fields import Field, Node
-from .fit import ENCODING, ERRORS
+from ..._utils.fields import OF_Y, Field, Node, write_arrays
+from .fit import ERRORS
 
-FENCES = {key: ENCODING[key] for key in ("kind", "fence_low", "fence_high")}
+#: Before format 3, each encoded column had a `kind`, which is a place in this list.
+TAGS = "numbers", "levels", "missing", "scores", "waves"
+FENCES = {"kind": Field("encoded", "int64")} | {
+    key: field._replace(axes="encoded")
+    for key, field in (("fence_low", LOW), ("fence_high", HIGH))
+}
 STAGE = {"directions": Field("terms encoded"), "pieces": Field("terms segments order")}
+DETAIL = {
+    "columns": detail.FIELDS["columns"],
+    "weights": Field("small_terms used", "float32", packed=True),
+    "intercept": Field("outputs", most=OF_Y),
+    "share": Field(""),
+}
 
 
 def migrate(root: Node) -> None:
     """Change a document into the newest format, in place and a version at a time.
 
-    The document is not yet checked. Reach its parts through `Node`, so that a broken
+    The document is not yet checked. Reach into it through `Node`, so that a broken
     file is refused with the place of the fault.
     """
     for step in (_to_format_2, _to_format_3)[root["version"].value - 1 :]:
@@ -22,9 +40,61 @@ def migrate(root: Node) -> None:
 
 
 def _to_format_3(root: Node) -> None:
-    """Count zoned dates in UTC."""
-    kinds = root["fit"]["times"].of(list)
-    root["fit"].value["zones"] = ["UTC" if kind == ZONED else None for kind in kinds]
+    """Count zoned dates in UTC, sort the columns by kind, and make lists of parts."""
+    fit = root["fit"]
+    kinds = fit["times"].of(list)
+    fit.value["zones"] = ["UTC" if kind == ZONED else None for kind in kinds]
+    _sort_by_kind(fit["encoding"])
+    if root["estimator"].value == "ProjectionPursuitTransformer":
+        return
+    stages = fit["stages"].entries()
+    for stage in stages:
+        posterior = fit["posterior"].value if stage is stages[-1] else None
+        main = stage.of(dict) | {"kind": ridges.RidgeTerms.KIND, "posterior": posterior}
+        stage.value["parts"] = [main, *_detail_parts(stage)]
+
+
+def _sort_by_kind(node: Node) -> None:
+    tags = node["kind"].array(INDEX, sizes := dict[str, int]())
+    node["kind"].require((tags >= 0) & (tags < len(TAGS)), "be from 0 to 4")
+    ends = node.arrays({"low": LOW, "high": HIGH}, sizes)
+    middle = np.nan_to_num(ends["low"] / 2) + np.nan_to_num(ends["high"] / 2)
+    node.value |= {"place": list(range(len(tags))), "middle": middle.tolist()}
+    whole = {"slots": node["slots"].value, "values": node["scores"].value}
+    for tag, name in enumerate(TAGS):
+        chosen, kind = np.flatnonzero(tags == tag), dict(whole)
+        for key in (key for key in KINDS[name].FIELDS if key not in whole):
+            entries = node[key].entries(len(tags))
+            kind[key] = [entries[e].value for e in chosen]
+        node.value[name] = kind
+
+
+def _detail_parts(stage: Node) -> list[dict[str, Any]]:
+    """Return a detail, and ridge terms for its intercept and share of the main curves."""
+    if (node := stage["detail"]).value is None:
+        return []
+    main = ridges.RidgeTerms(**stage.arrays(ridges.FIELDS, sizes := {"ends": 2}))
+    old = SimpleNamespace(**node.arrays(DETAIL, sizes))
+    old.reads, old.weights = detail.sparse(old.weights)
+    weights = write_arrays(old, {k: detail.FIELDS[k] for k in ("reads", "weights")})
+    parts = [node.value | weights | {"kind": detail.Detail.KIND}]
+    if old.share or old.intercept.any():
+        with np.errstate(over="ignore"):  # Writing refuses it.
+            loadings = np.vstack([old.share * main.loadings, old.intercept])
+        # The last term is the constant 1, and none has a trend.
+        terms = replace(
+            main,
+            directions=np.pad(main.directions, [(0, 1), (0, 0)]),
+            grids=np.vstack([main.grids, [0, 1]]),
+            bounds=np.vstack([main.bounds, [0, 1]]),
+            offsets=np.append(main.offsets, len(main.pieces) + 1),
+            pieces=np.vstack([main.pieces, np.eye(1, sizes["order"])]),
+            trends=np.zeros(len(loadings)),
+            reach=np.zeros(len(loadings)),
+            loadings=loadings,
+        )
+        parts.append({"kind": terms.KIND} | terms.write())
+    return parts
 
 
 def _to_format_2(root: Node) -> None:
@@ -51,8 +121,10 @@ def _to_format_2(root: Node) -> None:
 
 
 def _migrate_encoding(node: Node, sizes: dict[str, int]) -> None:
-    """Add no scores or waves, and lift the fences of gaps, which format 1 does not read."""
-    for e in np.flatnonzero(node.arrays(FENCES, sizes)["kind"] == GAP):
+    """Add no scores or waves, and lift the fences of flags, which format 1 ignores."""
+    for e in np.flatnonzero(
+        node.arrays(FENCES, sizes)["kind"] == TAGS.index("missing")
+    ):
         node.value["fence_low"][e] = node.value["fence_high"][e] = None
     node.value["scores"] = []
     node.value["period"] = [0.0] * sizes["encoded"]

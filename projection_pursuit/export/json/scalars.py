@@ -5,7 +5,7 @@ from math import isinf
 from typing import Any
 
 from ..._model.encoding import Categories
-from .fields import Node
+from ..._utils.fields import Node
 
 #: Beyond this, a parser that has only 64-bit floats merges neighbouring integers.
 MAX_EXACT = 2**53 - 1

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils.arrays import Array
-from .fields import Field, Node
+from ..._utils.fields import Field, Node
 from .scalars import read_scalar, write_scalar
 
 PLAIN = type(None), bool, int, float, str

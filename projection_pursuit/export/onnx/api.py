@@ -47,10 +47,10 @@ def to_onnx(model: Any, *, dtype: str = "float") -> "ModelProto":
 
     Notes
     -----
-    In an estimator's input, a gap is NaN, and a time is in seconds, for a date since
-    1970 on the clock that the metadata "zones" names. A category is its index in the list
-    that the metadata "categories" gives, and any other index, such as -1, is unseen. A
-    pipeline takes just the numbers that it takes in Python.
+    In an estimator's input, a missing value is NaN, and a time is in seconds, for a date
+    since 1970 on the clock that the metadata "zones" names. A category is its index in
+    the list that the metadata "categories" gives, and any other index, such as -1, is
+    unseen. A pipeline takes just the numbers that it takes in Python.
     """
     model = getattr(model, "best_estimator_", model)
     if isinstance(model, Pipeline) and isinstance(next(flatten(model)), SCALERS):

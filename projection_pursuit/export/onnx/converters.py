@@ -118,7 +118,7 @@ def _shape_outputs(operator: Any) -> None:
     check_input_and_output_numbers(operator, input_count_range=1)
     check_input_and_output_types(operator, [FloatTensorType, DoubleTensorType])
     model, (given,) = operator.raw_operator, operator.inputs
-    width = make_plan(model, _dtype(operator)).n_outputs
+    width = make_plan(model, _dtype(operator)).intercept.size
     if given.type.shape[1:] not in ([], [None], [model.n_features_in_]):
         raise ValueError(
             f"The {type(model).__name__} takes {model.n_features_in_} columns, but in "
@@ -142,12 +142,12 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     model, dtype = operator.raw_operator, _dtype(operator)
     for outer in _outermost_first(scope):
         within = list(places(Place(outer), wants_scores))
-        if own := [place for place in within if place.model is model]:
+        if uses := [place for place in within if place.model is model]:
             break
     for place in within:
         check_other(place, wants_scores, one_input=len(scope.input_variables) == 1)
-    check_ours(own, dtype)
-    scores = own[0].method == "decision_function"
+    check_ours(uses, dtype)
+    scores = uses[0].method == "decision_function"
     proto = build(model, dtype, in_pipeline=True, scores=scores)
     add_onnx_graph(scope, operator, container, proto)
 

@@ -5,17 +5,20 @@ categories or segments. None has an axis of terms and one of outputs.
 """
 
 import json
+from collections.abc import Callable
 
 import numpy as np
 from onnx import ModelProto, helper
 
+from ..._model.parts.detail import DetailPlan
+from ..._model.parts.ridges import RidgePlan
+from ..._model.plan import Lookup, Sums, cast
 from ..._model.times import zone_of
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
-from .._dtypes import cast, least_probability
+from .._dtypes import least_probability
 from .._estimators import Estimator
-from .._inputs import Sums
-from .._plan import Curves, Plan, SmallTerms, make_plan
+from .._plan import Plan, make_plan
 from ..json.scalars import write_categories
 from .nodes import Graph
 from .sums import Keys, add_up, read
@@ -39,17 +42,16 @@ def build(
     plan, g, names = make_plan(model, dtype), Graph(dtype), column_names(model)
     keys = _keys(plan, names, dtype) if in_pipeline else None
     cells, rows = read(g, plan.inputs, keys)
-    if plan.curves:
-        eta = _main_terms(g, plan.sums, plan.curves, cells, rows)
-    else:
-        eta = add_up(g, plan.sums, cells, rows)
-    if plan.detail:
-        eta = g("Add", eta, _detail(g, plan.detail, cells, rows, plan.n_outputs))
-    shape = [None, plan.n_outputs]
+    eta, *others = [EMITTERS[type(part)](g, part, cells, rows) for part in plan.parts]
+    for other in others:
+        eta = g("Add", eta, other)
+    if plan.link == "softmax" and len(plan.intercept) == 2:
+        eta = g("Concat", g("Mul", eta, 0), eta, axis=1)
+    eta, shape = g("Add", eta, plan.intercept), [None, len(plan.intercept)]
     if plan.link == "softmax":
         labels = _labels(model.classes_, in_pipeline)
         probabilities = _classify(g, eta, plan.costs, labels)
-        if scores and plan.n_outputs == 2:  # skl2onnx has the log odds of each class.
+        if scores and shape[1] == 2:  # skl2onnx has the log odds of each class.
             eta = g("MatMul", eta, np.array([[1, -1], [-1, 1]], dtype))
         g("Identity", eta if scores else probabilities, name="probabilities")
         label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
@@ -80,7 +82,7 @@ def build(
 
 def _keys(plan: Plan, names: list[str], dtype: np.dtype) -> Keys:
     keys = {}
-    for k in plan.inputs.categorical.tolist():
+    for k in plan.inputs.columns(Lookup):
         if any(isinstance(level, str) for level in plan.categories[k] or ()):
             raise ValueError(
                 f"Column {names[k]!r} has categories of text, but skl2onnx passes numbers. "
@@ -97,10 +99,8 @@ def _keys(plan: Plan, names: list[str], dtype: np.dtype) -> Keys:
     return keys
 
 
-def _main_terms(
-    g: Graph, sums: Sums, curves: Curves, cells: str, rows: list[str]
-) -> str:
-    trends, boxed = curves.trends, cells
+def _ridge_terms(g: Graph, curves: RidgePlan, cells: str, rows: list[str]) -> str:
+    sums, trends, boxed = curves.sums, curves.trends, cells
     if trends and sums.weight is not None:
         boxed = g.clip(cells, *trends.box)
     z = add_up(g, sums, boxed, rows)
@@ -120,36 +120,41 @@ def _main_terms(
             excess = g("Add", excess, g("MatMul", g("Sub", cells, boxed), sums.weight))
         excess = g.clip(excess, -trends.reach, trends.reach)
         value = g("Add", value, g("Mul", excess, trends.trend))
-    return g("Add", g("MatMul", value, curves.loading), curves.intercept)
+    return g("MatMul", value, curves.loading)
 
 
-def _ranks(g: Graph, detail: SmallTerms, cells: str) -> str:
+def _ranks(g: Graph, detail: DetailPlan, cells: str) -> str:
     knots, ranks = detail.knots, detail.ranks
     v = g("Gather", cells, detail.cell.astype(np.int64), axis=1)
     v, table = g.clip(v, knots[:, 0], knots[:, -1]), g.constant(knots.ravel())
     first = np.arange(0, knots.size, knots.shape[1], dtype=np.int64)
     knot = g.search(v, table, first, first + knots.shape[1] - 1)
-    spans, rises = (np.diff(own, append=own[:, -1:]).ravel() for own in (knots, ranks))
+    spans, rises = (np.diff(a, append=a[:, -1:]).ravel() for a in (knots, ranks))
     past = g("Sub", v, g("Gather", table, knot))
     t = g("Div", past, g("Gather", np.where(spans > 0, spans, 1), knot))
     rise = g("Mul", t, g("Gather", rises, knot))
     return g("Add", g("Gather", ranks.ravel(), knot), rise)
 
 
-def _detail(
-    g: Graph, detail: SmallTerms, cells: str, rows: list[str], n_outputs: int
-) -> str:
-    n_terms, n_own, n_points = detail.curves.shape
+def _detail(g: Graph, detail: DetailPlan, cells: str, rows: list[str]) -> str:
+    n_terms, n_outputs, n_points = detail.curves.shape
     ranks = _ranks(g, detail, cells) if len(detail.cell) else ""
     _, point, t = g.locate(add_up(g, detail.sums, ranks, rows), n_points - 1)
     first = n_points * np.arange(n_terms, dtype=np.int64)
     points = g("Concat", g("Add", point, first), g("Add", point, first + 1), axis=1)
     shares, sums = g("Concat", g("Sub", 1, t), t, axis=1), []
-    for k in range(n_own):
+    for k in range(n_outputs):
         values = g("Gather", g("Cast", detail.curves[:, k].ravel(), to=g.type), points)
         sums.append(g("ReduceSum", g("Mul", values, shares), np.array([1], np.int64)))
-    gain = np.pad(detail.gain, (n_outputs - n_own, 0))
-    return g("Mul", g("Concat", *sums, axis=1), gain)
+    return g("Mul", g("Concat", *sums, axis=1), detail.gain)
+
+
+#: For each type of a part's plan, the nodes that give its value (rows, outputs).
+EMITTERS: dict[type, Callable[..., str]] = {
+    Sums: add_up,
+    RidgePlan: _ridge_terms,
+    DetailPlan: _detail,
+}
 
 
 def _labels(classes: Array, in_pipeline: bool) -> Array:

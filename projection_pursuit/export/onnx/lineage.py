@@ -96,14 +96,14 @@ def _side_by_side(step: FeatureUnion | ColumnTransformer, lineage: Array) -> Arr
     joined = []
     for name, part, given in parts(step, lineage):
         weighted = name in (step.transformer_weights or ())
-        own = (
+        lineages = (
             np.array("transformer_weights", object) if weighted else after(part, given)
         )
         if isinstance(step, ColumnTransformer):
             width = step.output_indices_[name].stop - step.output_indices_[name].start
         elif not (width := _width(part)):
             return computed_by(step)
-        joined.append(np.broadcast_to(own, width))
+        joined.append(np.broadcast_to(lineages, width))
     return np.concatenate(joined)
 
 

@@ -18,6 +18,7 @@ from sklearn.ensemble import (
 from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsOneClassifier
 
+from ..._model.plan import Lookup
 from ..._tables.names import column_names
 from .._estimators import Estimator
 from .._plan import make_plan
@@ -39,7 +40,7 @@ def check_ours(uses: list[Place], dtype: np.dtype) -> None:
         )
     if len(methods) > 1 and "decision_function" in methods:
         raise ValueError(f"One {name} cannot give both probabilities and logits.")
-    categorical = make_plan(model, dtype).inputs.categorical
+    categorical = make_plan(model, dtype).inputs.columns(Lookup)
     for place in uses:
         for k in categorical:
             if step := np.broadcast_to(place.lineage, model.n_features_in_)[k]:

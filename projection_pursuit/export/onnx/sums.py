@@ -5,8 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from ..._model.plan import (
+    FencedCells,
+    FlagCells,
+    Inputs,
+    Lookup,
+    NumberCells,
+    Sums,
+    WaveCells,
+)
 from ..._utils.arrays import Array
-from .._inputs import Gaps, Inputs, Lookup, Numbers, Sums, Waves
 from .nodes import Graph
 
 #: For each categorical column, the values that stand for its categories in the input.
@@ -18,19 +26,7 @@ def read(g: Graph, inputs: Inputs, keys: Keys | None) -> tuple[str, list[str]]:
 
     Without `keys`, categories come as their indices.
     """
-    parts, rows = [], []
-    if inputs.numbers:
-        parts.append(_numbers(g, inputs.numbers))
-    if waves := inputs.waves:
-        x = g.columns(waves.column)
-        angle = g("Mul", g("Mod", x, waves.period, fmod=1), waves.rate)
-        wave = g("Sin", g("Add", angle, waves.phase))
-        parts.append(g("Where", _is_sound(g, x, waves), wave, waves.fill))
-    if inputs.gaps:
-        sound = _is_sound(g, g.columns(inputs.gaps.column), inputs.gaps)
-        parts.append(g("Where", sound, 0, 1))
-    if inputs.scores:
-        parts.append(_look_up(g, inputs.scores, keys, 0))
+    parts, rows = [_cells(g, part, keys) for part in inputs.cells], []
     if levels := inputs.levels:
         levels = levels._replace(table=levels.table.astype(np.int64))
         row = _look_up(g, levels, keys, levels.table.max() + 1)
@@ -53,7 +49,7 @@ def add_up(g: Graph, sums: Sums, cells: str, rows: list[str]) -> str:
     return g("Add", total, sums.bias)
 
 
-def _is_sound(g: Graph, x: str, part: Numbers | Waves | Gaps) -> str:
+def _is_known(g: Graph, x: str, part: FencedCells) -> str:
     fences = {"GreaterOrEqual": part.fence_low, "LessOrEqual": part.fence_high}
     tests = [g(op, x, fence) for op, fence in fences.items() if fence is not None]
     if not tests:
@@ -61,8 +57,21 @@ def _is_sound(g: Graph, x: str, part: Numbers | Waves | Gaps) -> str:
     return g("And", *tests) if tests[1:] else tests[0]
 
 
-def _numbers(g: Graph, numbers: Numbers) -> str:
-    x = g.columns(numbers.column)
+def _cells(g: Graph, part: FencedCells | Lookup, keys: Keys | None) -> str:
+    if isinstance(part, Lookup):
+        return _look_up(g, part, keys, 0)
+    x = g.columns(part.column)
+    if isinstance(part, FlagCells):
+        return g("Where", _is_known(g, x, part), 0, 1)
+    if isinstance(part, WaveCells):
+        angle = g("Mul", g("Mod", x, part.period, fmod=1), part.rate)
+        v = g("Sin", g("Add", angle, part.phase))
+    else:
+        v = _numbers(g, x, part)
+    return g("Where", _is_known(g, x, part), v, 0 if part.fill is None else part.fill)
+
+
+def _numbers(g: Graph, x: str, numbers: NumberCells) -> str:
     v = x if numbers.centre is None else g("Sub", x, numbers.centre)
     if numbers.rest is not None:
         v = g("Sub", v, numbers.rest)
@@ -72,8 +81,7 @@ def _numbers(g: Graph, numbers: Numbers) -> str:
         warped = numbers.width > 0
         u = g("Div", g("Abs", v), np.where(warped, numbers.width, 1))
         v = g("Where", warped, g("Mul", g("Sign", v), g("Log", g("Add", u, 1))), v)
-    fill = 0 if numbers.fill is None else numbers.fill
-    return g("Where", _is_sound(g, x, numbers), v, fill)
+    return v
 
 
 def _look_up(g: Graph, lookup: Lookup, keys: Keys | None, unlisted: Any) -> str:

@@ -110,7 +110,7 @@ def _follow(
     fitted, logits, projections = classifier._fitted, [], []
     for encoded in map(fitted.encoding.encode, blocks):
         logits.append(fitted.model.eta(encoded)[0])
-        projections.append(fitted.model.directions[:N_BANDS] @ encoded)
+        projections.append(fitted.model.main.directions[:N_BANDS] @ encoded)
     second = classifier._decide(np.hstack(logits)) == classifier.classes_[1]
     return second.astype(int), np.hstack(projections).T
 

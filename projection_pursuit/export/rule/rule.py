@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
 from ..._core.rows.blocks import in_blocks
-from ..._model.encoding import GAP, LEVEL, Categories
+from ..._model.encoding import Categories
+from ..._model.kinds.categorical import Levels
+from ..._model.kinds.fenced import MissingFlags
+from ..._model.plan import cast
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
-from .._dtypes import cast, check_dtype
+from .._dtypes import check_dtype
 from ..c.header import header
 from ..c.sums import add_up, read
 from ..c.text import function, number
@@ -76,9 +79,9 @@ class Rule:
         for term, weight in self._weights.items():
             text = names[term.column]
             text = text if text.isidentifier() else repr(text)
-            if term.kind == GAP:
+            if term.kind is MissingFlags:
                 text = f"[{text} is missing]"
-            elif term.kind == LEVEL:
+            elif term.kind is Levels:
                 levels = categories[term.column] or ()
                 text = f"[{text} = {levels[term.category]!r}]"
             weights[text] = weight
@@ -100,7 +103,7 @@ class Rule:
         fills = "".join(
             f"; a missing {name} counts as {_text(term.fill)}"
             for name, term in zip(self.weights, self._weights, strict=True)
-            if term.has_gaps
+            if term.has_missing
         )
         return f"{self.inside!r} if {test} else {self.outside!r}{fills}"
 

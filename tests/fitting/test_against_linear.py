@@ -248,3 +248,19 @@ def test_intervals_widen_beyond_the_rows():
     model = fit(x, 2 * x[:, 0] + np.sin(9 * x[:, 0]) / 3 + noise)
     widths = np.diff(model.predict_interval([[0.5], [1.2], [2]]))[:, 0]
     assert (widths[1:] > 1.5 * widths[:-1]).all()
+
+
+def test_terms_that_chase_one_target_never_run_wild_on_new_rows():
+    for seed in range(20):
+        _, X, y = line(seed, 300, noise=0.5)
+        assert fit(X[:300], np.r_[100, y[1:300]]).score(X[NEW], y[NEW]) > -0.3
+
+
+def test_a_linear_truth_has_the_standard_errors_of_least_squares():
+    _, X, y = line(0, 2000, p=3)
+    y = X.sum(axis=1) + np.random.default_rng(1).normal(size=len(X))
+    design = np.c_[np.ones(len(X)), X]
+    covariance = np.linalg.inv(design[:2000].T @ design[:2000])
+    expected = np.sqrt(np.vecdot(design[NEW] @ covariance, design[NEW]))
+    _, std = fit(X[:2000], y[:2000]).predict(X[NEW], return_std=True)
+    assert_allclose(std, expected, rtol=0.1)

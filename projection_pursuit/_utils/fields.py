@@ -1,16 +1,17 @@
 """Arrays as JSON, and the checked reading of a parsed file."""
 
 import base64
-from collections.abc import Mapping
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._utils.arrays import Array
+from .arrays import Array
 
 #: The limit on numbers without a unit, so that a product of a few cannot overflow.
 UNITLESS = 1e50
+#: The limits on numbers in the units of a column, and of the target.
+OF_X, OF_Y = float(np.finfo(float).max), 1e300
 
 
 class Field(NamedTuple):
@@ -24,7 +25,7 @@ class Field(NamedTuple):
     most: float = UNITLESS  # the greatest magnitude
 
 
-Fields = Mapping[str, Field]
+Fields = dict[str, Field]
 
 
 def _within(array: Array, field: Field) -> Array:
@@ -47,7 +48,7 @@ def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
         if field.packed:
             raw = array.astype(array.dtype.newbyteorder("<")).tobytes()
             written[key] = {
-                "shape": array.shape,
+                "shape": list(array.shape),
                 "base64": base64.b64encode(raw).decode(),
             }
         else:
@@ -58,13 +59,13 @@ def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
 
 
 class Node:
-    """A part of a parsed file, which knows its place there for error messages."""
+    """A piece of a parsed file, which knows its place there for error messages."""
 
     def __init__(self, value: Any, path: str = "$") -> None:
         self.value, self.path = value, path
 
     def error(self, demand: str) -> ValueError:
-        """Return the error for a demand that this part does not meet."""
+        """Return the error for a demand that this piece does not meet."""
         return ValueError(f"The JSON is not a valid model: {self.path} must {demand}.")
 
     def require(self, met: Any, demand: str) -> None:

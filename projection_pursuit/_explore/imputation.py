@@ -1,4 +1,4 @@
-"""Fill each gap with what the rest of its row leads one to expect."""
+"""Fill each missing value with what the rest of its row leads one to expect."""
 
 import numpy as np
 
@@ -15,14 +15,14 @@ def filled(columns: Array) -> Array:
     A mean would contradict the row's other cells where columns are correlated, and make an
     outlier of it once they are sphered. It serves if the rows are too few for a regression.
     """
-    gaps = np.isnan(columns)
-    if not gaps.any():
+    missing = np.isnan(columns)
+    if not missing.any():
         return columns
-    n, counts = gaps.shape[1], gaps.sum(axis=1)
+    n, counts = missing.shape[1], missing.sum(axis=1)
     mean = np.nansum(
         columns / np.maximum(n - counts, 1)[:, None], axis=1, keepdims=True
     )
-    cells = np.where(gaps, 0.0, columns - mean)
+    cells = np.where(missing, 0.0, columns - mean)
     if len(cells) > most_dimensions(n):
         return cells + mean
     scale = np.abs(cells).mean(axis=1, keepdims=True)
@@ -36,6 +36,6 @@ def filled(columns: Array) -> Array:
         precision = np.linalg.inv(covariance + np.diag(ridge + doubt))
         for k in np.flatnonzero(counts):
             weights = precision[k] / precision[k, k]
-            rows[gaps[k], k] -= rows[gaps[k]] @ weights - centre @ weights
+            rows[missing[k], k] -= rows[missing[k]] @ weights - centre @ weights
         doubt = counts / n / precision.diagonal()  # Filled cells vary too little.
-    return np.where(gaps, rows.T * scale + mean, columns)
+    return np.where(missing, rows.T * scale + mean, columns)

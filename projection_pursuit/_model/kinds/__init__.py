@@ -1,0 +1,1 @@
+"""The kinds of encoded column. An instance holds all the columns of its kind."""

@@ -1,0 +1,1 @@
+"""The kinds of part of which a model is the sum."""
