@@ -82,14 +82,16 @@ def _cells(known: Novelty, encoding: Encoding, dtype: np.dtype) -> list[str]:
     ends[counts > 0, 1] = counts[counts > 0] - 0.5
     for kind in encoding.waves, encoding.numbers:
         ends[kind.source] = np.column_stack([kind.fence_low, kind.fence_high])
+    # A centre far from 0, such as a date's, has more digits than one float holds.
+    centre = cast(known.centre, dtype)
     declared = tables(
-        centre=cast(known.centre, dtype),
+        centre=np.column_stack([centre, cast(known.centre - centre, dtype)]),
         density=cast(1 / known.radius, dtype),
         sound=cast_limits(ends, dtype),
         complete=(known.complete > 0).astype(np.uint8),
     )
     body = [
-        "const $T v = x[i], out = fabs$f(v - centre[i]) * density[i];",
+        "const $T v = x[i], out = fabs$f(v - centre[i][0] - centre[i][1]) * density[i];",
         "const int lost = complete[i] && !(v >= sound[i][0] && v <= sound[i][1]);",
         "if (out > most) most = out;",
         f"if (lost && most < {NEWLY_MISSING:g}) most = {NEWLY_MISSING:g};",
