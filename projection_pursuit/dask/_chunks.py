@@ -80,9 +80,11 @@ def paired_chunks(X: Any, **others: Any) -> list[Delayed]:
         return len(parts[name]) == len(parts["X"])
 
     recut = [name for name in parts if not alike(name)]
-    for name in recut:
-        if graph.shuffled_apart(name, "X"):
+    for name in parts:
+        apart = graph.shuffled_apart if name in recut else graph.sorted_apart
+        if apart(name, "X"):
             raise ValueError(f"X and {name} were shuffled into other chunks. {_REMEDY}")
+    for name in recut:
         for key in "X", name:
             sizes[key] = sizes[key] or dask.compute(*map(dask.delayed(len), parts[key]))
         _check_length(sum(sizes["X"]), name, sum(sizes[name]))

@@ -14,6 +14,8 @@ _DISK_WRITE = "shuffle-partition-"
 _SHUFFLE = re.compile(
     rf"{_DISK_WRITE}|(shuffle|hash-join)-transfer|(simple|task)shuffle|broadcastjoin"
 )
+#: A sort has a task with this in its name for each chunk that it reads.
+_SORT = "set_partitions_pre"
 
 
 class SharedGraph:
@@ -25,11 +27,12 @@ class SharedGraph:
 
     def __init__(self, collections: Mapping[str, Any]) -> None:
         tasks: dict[Any, Any] = {}
-        self._keys, self._shuffles = {}, {}
+        self._keys, self._shuffles, self._sorted = {}, {}, {}
         for name, collection in collections.items():
             its_tasks = dict(collection.__dask_graph__())
             self._keys[name] = list(flatten(collection.__dask_keys__()))
             self._shuffles[name] = set(filter(_SHUFFLE.match, map(_name, its_tasks)))
+            self._sorted[name] = sum(_SORT in _name(key) for key in its_tasks)
             tasks |= its_tasks
         _write_in_order(tasks)
         self._layer = f"rows-{uuid4().hex}"
@@ -45,6 +48,14 @@ class SharedGraph:
         """Tell whether each of two collections has a shuffle that the other lacks."""
         a, b = self._shuffles[first], self._shuffles[second]
         return bool(a - b and b - a)
+
+    def sorted_apart(self, first: str, second: str) -> bool:
+        """Tell whether two collections were sorted from different chunks.
+
+        Each then has its own divisions, and so its own order among ties.
+        """
+        a, b = self._sorted[first], self._sorted[second]
+        return bool(a and b and a != b) and self.shuffled_apart(first, second)
 
 
 def _name(key: Any) -> str:

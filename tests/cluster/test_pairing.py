@@ -86,6 +86,13 @@ def test_arrays_are_paired_or_refused(frame, how):
         assert "Cut them from one Dask DataFrame" in str(error)
 
 
+def test_arrays_that_were_sorted_apart_are_refused_at_once(tmp_path):
+    dd.from_pandas(TABLE, npartitions=6).to_parquet(tmp_path)
+    lazy = DERIVED["sort and regroup"](dd.read_parquet(tmp_path))
+    with pytest.raises(ValueError, match="shuffled into other chunks"):
+        paired_chunks(lazy[["a", "b", "c", "w"]].values, y=lazy["y"].values)
+
+
 def test_columns_whose_files_were_merged_apart(frame):
     X, y = frame[["a", "b", "c", "w"]], frame["y"]
     assert_paired(X.values, y=y.values)
