@@ -9,6 +9,7 @@ from pathlib import Path
 from shutil import copytree, ignore_patterns
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,6 +21,7 @@ from sklearn.linear_model import RidgeCV
 from threadpoolctl import threadpool_info
 
 import projection_pursuit
+from projection_pursuit import ProjectionPursuitClassifier
 from projection_pursuit._core.solver import equations as system
 from projection_pursuit.datasets import make_hwang
 
@@ -261,3 +263,15 @@ def test_fits_where_nothing_can_be_written(tmp_path):
         text=True,
     )
     assert printed.strip() == f"{package.resolve() / '__init__.py'} True"
+
+
+def test_levels_that_tell_only_some_classes_apart():
+    # The pooled levels' effects then have fewer dimensions than the classes.
+    level = np.arange(48) // 4
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame({"x": rng.normal(size=48), "plot": pd.Categorical(level)})
+        rows = rng.permutation(48)[:38]
+        model = ProjectionPursuitClassifier(random_state=0)
+        model.fit(table.iloc[rows], level[rows] // 3)
+        assert model.score(table, level // 3) > 0.8

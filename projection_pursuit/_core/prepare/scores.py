@@ -55,8 +55,9 @@ def level_scores(plain: Encoding, table: TrainingSet, loss: Loss) -> dict[int, A
         rows.Y[:] -= rows.weights * effects[k][:, -1, codes[k]]
     for k in (k for k in pooled if effects[k].any()):
         found = effects[k][:, :, : plain.n_categories[k]]
-        axes = np.linalg.svd(found[:, -1], full_matrices=False)[0]
-        axes = axes[:, : min(max(len(axes) - loss.of_classes, 1), MAX_SCORES)]
+        axes, sizes, _ = np.linalg.svd(found[:, -1], full_matrices=False)
+        # Past the effects' rank, a score would be rounding error blown up to variance 1.
+        axes = axes[:, : min(np.sum(sizes >= 1e-6 * sizes[0]), MAX_SCORES)]
         axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])
         # The ranks of an ordered category come first.
         ranks = table.scores.get(k, np.empty((N_FOLDS + 1, 0, found.shape[2])))
