@@ -32,6 +32,7 @@ MODULES = {
     "LightGBM": "lightgbm",
     "EBM": "interpret",
     "glum": "glum",
+    "smoother": "statsmodels",
 }
 R_SCRIPT = """
 a <- commandArgs(TRUE); p <- as.integer(a[2]); terms <- as.integer(a[3])
@@ -127,7 +128,7 @@ def optional(kind, method):
 def installed(runners):
     """Leave out, and name, the peers that are not installed."""
     present = {name: find_spec(module) for name, module in MODULES.items()}
-    present["R ppr"] = shutil.which("Rscript")
+    present["R ppr"] = present["lme4"] = shutil.which("Rscript")
     for name in runners:
         if not present.get(name, True):
             print(f"Skipping {name}: it is not installed.")

@@ -14,6 +14,7 @@ import dates
 import deployment
 import exploration
 import peers
+import random_effects
 import reading
 import resources
 import speed
@@ -35,6 +36,9 @@ BENCHMARKS = {
         dates.demand,
         dates.small_levels,
         dates.many_levels,
+        random_effects.multilevel,
+        random_effects.forecasts,
+        random_effects.million_levels,
         compare_classifier.imbalanced,
         uncertainty.intervals,
         uncertainty.spread,

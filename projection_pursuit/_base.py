@@ -27,11 +27,11 @@ from tqdm.auto import tqdm
 from ._core.columns.working import MAX_WIDTH, check_room
 from ._core.fit import driver
 from ._core.fit.resampling import refitter
-from ._core.losses import Loss
+from ._core.losses.base import Loss
 from ._core.rows.blocks import in_blocks
 from ._core.rows.source import Source
 from ._core.solver.settings import MAX_SMALL_TERMS, MAX_TERMS, Settings
-from ._core.terms.smoothers import MAX_DEGREE, SMOOTHERS
+from ._core.terms.smoothers import LEAST_SEGMENTS, MAX_DEGREE, smoother_of
 from ._model.fitted import Fitted, Sweep
 from ._model.predictor import Model
 from ._model.times import Times
@@ -93,8 +93,8 @@ class BaseProjectionPursuit(
 
     def _settings(self) -> Settings:
         """Check the shared parameters."""
-        family = SMOOTHERS[check_option(self.fit_type, "fit_type", SMOOTHERS)]
-        most = MAX_DEGREE[self.fit_type]
+        most = MAX_DEGREE[check_option(self.fit_type, "fit_type", MAX_DEGREE)]
+        n_segments = LEAST_SEGMENTS if self.fit_type == "spline" else 1
         check_number(self.degree, "degree", Integral, min_val=1, max_val=most)
         for name in "stage_maxiter", "backfit_maxiter":
             check_number(getattr(self, name), name, Integral, min_val=1)
@@ -107,7 +107,7 @@ class BaseProjectionPursuit(
             detail=self.detail is True or self.detail is np.True_,
             most_small_terms=self._most_small_terms(r),
             most_terms=r or MAX_TERMS,
-            smoother=family(int(self.degree)),
+            smoother=smoother_of(int(self.degree), n_segments),
             smoothing=check_auto_or_number(
                 self.smoothing, "smoothing", Real, min_val=0
             ),
@@ -343,8 +343,8 @@ class BaseProjectionPursuit(
         Returns
         -------
         ndarray of shape (n_samples, n_terms_) or (n_samples, n_terms_, n_outputs)
-            A model with a detail has one more term, the last, for that. Summed over the
-            terms and added to `intercept_`, these give eta.
+            A model with a detail or random effects has one more term, the last, for
+            those. Summed over the terms and added to `intercept_`, these give eta.
         """
         joined = self._by_block(X, self._model.shares)
         return joined[:, :, 0] if self._fitted.single_output else joined

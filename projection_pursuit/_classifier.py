@@ -11,7 +11,8 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 
 from ._base import BaseProjectionPursuit
-from ._core.losses import Logistic, Loss, Softmax
+from ._core.losses.base import Loss
+from ._core.losses.classes import Logistic, Softmax
 from ._docstrings import shared_docs
 from ._utils.arrays import Array
 from ._utils.validation import check_labels, check_option, check_weights

@@ -10,7 +10,9 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, column_or_1d
 
 from ._base import BaseProjectionPursuit
-from ._core.losses import Huber, Loss, Quantile, SquaredError, Tweedie
+from ._core.losses.base import Loss, SquaredError
+from ._core.losses.scaled import Huber, Quantile
+from ._core.losses.tweedie import Tweedie
 from ._docstrings import shared_docs
 from ._model.links import LINKS
 from ._utils.arrays import Array
@@ -139,7 +141,7 @@ default="squared_error"
             How much each row matters. Their scale changes nothing.
         groups : array-like of shape (n_samples,), default=None
             A label for each row's subject, site or batch. Rows of one group are held out
-            together, so that the fit is judged on new groups.
+            together, so that the fit, its deviations and its intervals are for new groups.
 
         Returns
         -------
@@ -281,7 +283,9 @@ default="squared_error"
         link = LINKS[fitted.link]
         return self._by_output(
             X,
-            lambda x: errors.at_scores(scores, link, model.eta(x), model.eta_std(x), x),
+            lambda x: errors.at_scores(
+                scores, link, model.eta(x), model.deviations(x), x
+            ),
         )
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Array]:

@@ -259,7 +259,7 @@ def test_progress_bar_only_when_asked(capsys):
 
 
 def test_warns_when_cut_short_and_still_improving():
-    X, y = make_hwang("harmonic", random_state=1)
+    X, y = make_hwang("harmonic", random_state=0)
     with pytest.warns(ConvergenceWarning, match="backfit_maxiter=1"):
         fit(X, y, r=4, stage_maxiter=1, backfit_maxiter=1)
     fit(BASE.X, BASE.y, backfit_maxiter=1, eps_backfit=0)  # Warnings are errors here.

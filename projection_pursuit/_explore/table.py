@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.columns.plain import TrainingSet, plain_encoding
+from .._core.columns.plain import plain_encoding
 from .._core.rows.blocks import BLOCK_ROWS, Block
 from .._core.rows.deduplicate import distinct_rows
+from .._core.rows.source import Source, TrainingSet
 from .._model.encoding import Encoding
 from .._model.times import Times
 from .._tables.reading import Categories
@@ -54,9 +55,9 @@ class Sphered(NamedTuple):
 def in_canonical_order(rows: Rows) -> Rows:
     """Copy the rows into an order that depends on their content alone."""
     table, labels = rows.cells.T, rows.labels
-    distinct = distinct_rows(table, [labels[:, None]], np.ones(len(labels)))
+    distinct, counts = distinct_rows(table, [labels[:, None]], np.ones(len(labels)))
     # Equal rows were merged, but a user's index knows nothing of weights.
-    order = distinct.rows.repeat(distinct.weights.astype(np.intp))
+    order = distinct.repeat(counts.astype(np.intp))
     cells = np.empty(rows.cells.shape)
     for start in range(0, len(order), BLOCK_ROWS):
         part = slice(start, start + BLOCK_ROWS)
@@ -122,8 +123,10 @@ def _learn_encoding(cells: Array, rows: Rows) -> Encoding:
     n = cells.shape[1]
     # Weights of 1 make rare levels and missing values rare by their count of rows.
     block = Block(cells, np.empty((0, n)), np.ones(n), np.zeros(n, np.uint8))
-    scores = {k: ranks[None, None] for k, ranks in rows.ranks.items()}
-    encoding = plain_encoding(TrainingSet([block], rows.categories, scores=scores))
+    source = Source(
+        cells.T, rows.labels, block.weights, rows.categories, ranks=rows.ranks
+    )
+    encoding = plain_encoding(TrainingSet([block], source))
     endless = np.full(len(encoding.numbers.place), np.inf)
     return replace(
         encoding, numbers=replace(encoding.numbers, low=-endless, high=endless)

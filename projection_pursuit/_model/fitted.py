@@ -1,7 +1,7 @@
 """Everything that a fit leaves behind, as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .._utils.arrays import Array
@@ -18,6 +18,21 @@ class Sweep(NamedTuple):
     n_terms: int
     n_rows: int
     best_score: float  # the best so far on these rows
+
+
+#: What a fit can find: three kinds of cluster, two of random effect, and a last date.
+GROUPS, REPEATS, STRETCHES = "groups", "repeats", "stretches"
+LEVELS, TIME, FORECASTS = "levels", "time", "forecasts"
+KINDS_FOUND = GROUPS, REPEATS, STRETCHES, LEVELS, TIME, FORECASTS
+
+
+class Found(NamedTuple):
+    """Something that some rows have in common."""
+
+    kind: str
+    size: int  # the number of clusters, levels, dates or forecast rows
+    column: int = -1  # the input column, unless it is of clusters
+    share: float = 0.0  # of the model's variance
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,7 @@ class Fitted:
     #: The shares that the linear model, the main terms and the whole model remove of a
     #: constant's deviance on held-out rows, if any were held out.
     held_out: Array | None
+    found: tuple[Found, ...] = ()
     novelty: Novelty | None = None  # None only if the model was stored in format 1
     target_names: tuple[str, ...] = ()  # those of the columns of y, if it had any
 
@@ -48,6 +64,10 @@ class Fitted:
     def model(self) -> Model:
         """The last stage."""
         return self.stages[-1]
+
+    def with_model(self, model: Model) -> "Fitted":
+        """Replace the last stage."""
+        return replace(self, stages=(*self.stages[:-1], model))
 
     def encoded_names(self, names: Sequence[str]) -> Array:
         """Name the encoded columns, given the names of the input columns."""

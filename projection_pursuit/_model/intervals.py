@@ -35,26 +35,31 @@ class Errors:
     whole: Array  # (outputs,), 1 for counts
 
     def at_scores(
-        self, scores: Array, link: Link, eta: Array, std: Array, X: Array
+        self, scores: Array, link: Link, eta: Array, std: tuple[Array, Array], X: Array
     ) -> Array:
         """Return the quantiles (scores, outputs, rows) at levels given as normal `scores`.
 
-        `std` is the deviation of `eta` (outputs, rows), and X holds the encoded rows.
+        `std` holds the deviations of the fixed and the random part of `eta`, and X the
+        encoded rows. Random effects are normal, and do not shrink where the noise does.
         """
         mean, found = link.mean(eta), np.empty((len(scores), *eta.shape))
-        scale = deviation(link, eta, std, self.noise, self.power)
+        scale = deviation(link, eta, std[0], self.noise, self.power)
+        random, middle = std[1] * link.slope(eta), self.quantiles[:, len(SCORES) // 2]
         for k, row in enumerate(eta):
             odds = odds_at(row, self.knots[k], self.zero_odds[k])
-            spread = scale[k] * np.interp(row, self.knots[k], self.spreads[k])
+            factor = np.interp(row, self.knots[k], self.spreads[k])
             curves = self.directions[k] @ X, self.places[k], self.factors[k]
-            spread *= np.prod(list(map(np.interp, *curves)), axis=0)
+            factor *= np.prod(list(map(np.interp, *curves)), axis=0)
+            spread, doubt = factor * scale[k], np.maximum(factor, 1) * random[k]
             levels, zero = scores[:, None], np.zeros(1, dtype=bool)
             if odds.any():  # The levels among the targets that are not 0.
                 above = ndtr(-levels) * (1 + odds)
                 levels, zero = -ndtri(above.clip(1e-300, 1 - 1e-16)), above >= 1
             errors = np.interp(levels, SCORES, self.quantiles[k])
             errors += np.abs(errors) * (levels - levels.clip(-3.5, 3.5)) / 3.5
-            values = centre(mean[k], odds, self.nonnegative[k]) + errors * spread
+            away = (errors - middle[k]) * spread
+            more = np.sign(levels) * (np.hypot(away, levels * doubt) - np.abs(away))
+            values = centre(mean[k], odds, self.nonnegative[k]) + errors * spread + more
             if self.nonnegative[k]:
                 values = np.where(zero, 0.0, np.maximum(values, 0))
             found[:, k] = np.round(values) if self.whole[k] else values

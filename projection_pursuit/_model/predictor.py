@@ -1,19 +1,21 @@
 """A fitted model, as a sum of parts: from encoded rows X (columns, rows) to eta."""
 
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 
 from .._utils.arrays import Array
 from .._utils.fields import OF_Y, Field, Node, write_arrays
+from . import doubt
+from .doubt import Doubt
 from .encoding import Encoding
 from .parts.base import Part
 from .parts.detail import Detail
+from .parts.effects import RandomEffect
 from .parts.ridges import RidgeTerms
 
-PARTS: dict[str, Any] = {part.KIND: part for part in (RidgeTerms, Detail)}
+PARTS: dict[str, Any] = {part.KIND: part for part in (RidgeTerms, Detail, RandomEffect)}
 FIELDS = {"intercept": Field("outputs", most=OF_Y)}
 
 
@@ -23,20 +25,22 @@ class Model:
 
     intercept: Array  # (outputs,)
     parts: tuple[Part, ...]
+    doubt: Doubt | None = None
 
     @property
     def main(self) -> RidgeTerms:
         """The main terms."""
         return cast(RidgeTerms, self.parts[0])
 
-    def plus(self, part: Part) -> "Model":
-        """Return the model with one more part."""
-        return Model(self.intercept, (*self.parts, part))
+    def plus(self, *parts: Part) -> "Model":
+        """Return the model with more parts."""
+        return replace(self, parts=(*self.parts, *parts))
 
     def rescaled(self, shift: Array | float, gain: Array | float) -> "Model":
         """Return the model of `shift + gain * eta`."""
         parts = tuple(part.rescaled(gain) for part in self.parts)
-        return Model(shift + gain * self.intercept, parts)
+        unseen = self.doubt and self.doubt.rescaled(gain)
+        return Model(shift + gain * self.intercept, parts, unseen)
 
     def eta(self, X: Array) -> Array:
         """Predict (outputs, rows)."""
@@ -45,7 +49,15 @@ class Model:
 
     def eta_std(self, X: Array) -> Array:
         """Return the deviation of eta (outputs, rows), as if the parts were independent."""
-        return reduce(np.hypot, (part.value_std(X) for part in self.parts))
+        return np.hypot(*self.deviations(X))
+
+    def deviations(self, X: Array) -> tuple[Array, Array]:
+        """Split `eta_std` into that of the fixed parts, and that of all random effects."""
+        fixed, random = np.zeros((2, len(self.intercept), X.shape[1]))
+        for part in self.parts:
+            total = random if isinstance(part, RandomEffect) else fixed
+            np.hypot(total, part.value_std(X), out=total)
+        return fixed, np.hypot(random, self.doubt.std(X)) if self.doubt else random
 
     def shares(self, X: Array) -> Array:
         """Split eta less the intercept into (outputs, main terms, rows).
@@ -77,7 +89,8 @@ class Model:
     def write(self) -> dict[str, Any]:
         """Return the model in JSON's own types."""
         parts = [{"kind": part.KIND} | part.write() for part in self.parts]
-        return write_arrays(self, FIELDS) | {"parts": parts}
+        unseen = self.doubt and write_arrays(self.doubt, doubt.FIELDS)
+        return write_arrays(self, FIELDS) | {"parts": parts, "doubt": unseen}
 
     @classmethod
     def read(cls, node: Node, encoding: Encoding, sizes: dict[str, int]) -> "Model":
@@ -90,4 +103,6 @@ class Model:
         node["parts"].require(
             len(parts) and isinstance(parts[0], RidgeTerms), "begin with ridge terms"
         )
-        return cls(intercept, parts)
+        if node["doubt"].value is None:
+            return cls(intercept, parts)
+        return cls(intercept, parts, Doubt.read(node["doubt"], sizes))

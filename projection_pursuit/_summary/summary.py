@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._model.fitted import Fitted
+from .._model.fitted import FORECASTS, GROUPS, LEVELS, REPEATS, STRETCHES, TIME, Fitted
 from .._tables.names import column_names
 from .._utils.arrays import Array
 from .._utils.validation import check_number
@@ -23,6 +23,21 @@ from .units import centred, centred_std, formula, labels, unit
 MAX_LEVELS, MAX_OUTPUTS, MAX_NAMES = 4, 3, 12
 #: Formulas and lists of names are broken into lines of so many characters.
 WIDTH = 72
+#: The label and the text of each kind of finding.
+FINDINGS = {
+    GROUPS: (
+        "held out together",
+        "{size:,} groups, whose effects are {share} of the variance",
+    ),
+    REPEATS: ("held out together", "{size:,} sets of rows that repeat one subject"),
+    STRETCHES: ("held out together", "{size:,} stretches of time"),
+    LEVELS: (
+        "random effect",
+        "{column}, with {size:,} levels: {share} of the variance",
+    ),
+    TIME: ("random effect", "{column}, as a wandering level: {share} of the variance"),
+    FORECASTS: ("held-out rows", "forecasts of the last {size:,} by {column}"),
+}
 
 
 class Weight(NamedTuple):
@@ -56,6 +71,15 @@ class HeldOut(NamedTuple):
     whole: float
 
 
+class Finding(NamedTuple):
+    """Something that some rows have in common."""
+
+    kind: str
+    size: int
+    column: str | None
+    share: float
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Summary:
     """A model's figures, which print as tables, and show as HTML in a notebook.
@@ -72,7 +96,14 @@ class Summary:
         The share of a constant model's training loss that the fit removes.
     held_out : named tuple or None
         The same share on rows that the fit held out, if it did: for a `linear` model,
-        for the `main_terms`, and for the `whole` model with its detail.
+        for the `main_terms`, and for the `whole` model with its detail. All three
+        include any random effects. Where X has a date, those rows are the latest, and
+        are forecast.
+    found : list of named tuples
+        What rows have in common, each with a `kind`, a `size`, a `column` or None, and a
+        `share` of the model's variance. The kinds "groups", "repeats" and "stretches"
+        are rows that were held out together. "levels" and "time" are random effects.
+        "forecasts" are the rows that `held_out` was measured on.
     detail_importance : float
         The detail's share of the model's variance, or 0.0.
     significant : list of str
@@ -96,6 +127,7 @@ class Summary:
     dof: float
     explained: float
     held_out: HeldOut | None
+    found: list[Finding]
     detail_importance: float
     significant: list[str]
     outputs: list[str]
@@ -116,6 +148,7 @@ class Summary:
             ("degrees of freedom", f"{self.dof:.1f}"),
             ("training loss explained", f"{self.explained:.1%}"),
             *self._held_out_rows(),
+            *self._found_rows(),
             *zip_longest(
                 [f"beyond chance, at {LEVEL:.0%}"],
                 _lines(_listed(self.significant)),
@@ -157,8 +190,12 @@ class Summary:
         yield "held-out loss explained", f"{whole}, against {linear} for a linear model"
         if share := self.detail_importance:
             scores = f"held out, {whole} with it and {main} without"
-            size = "<0.1%" if share < 0.001 else f"{share:.1%}"
-            yield "detail", f"{size} of the variance; {scores}"
+            yield "detail", f"{_percent(share)} of the variance; {scores}"
+
+    def _found_rows(self) -> Iterator[tuple[str, str]]:
+        for kind, size, column, share in self.found[:MAX_NAMES]:
+            label, text = FINDINGS[kind]
+            yield label, text.format(size=size, column=column, share=_percent(share))
 
     def _by_output(self, values: Array) -> str:
         largest = np.argsort(-np.abs(values), kind="stable")[:MAX_OUTPUTS]
@@ -232,6 +269,10 @@ def summarise(
         dof=float(n_intercepts + fitted.term_dof.sum()),
         explained=fitted.explained,
         held_out=None if held_out is None else HeldOut(*held_out.tolist()),
+        found=[
+            Finding(kind, size, names[k] if k >= 0 else None, share)
+            for kind, size, k, share in fitted.found
+        ],
         detail_importance=fitted.detail_importance,
         significant=[names[k] for k in _leading(shares * beyond_chance(fitted), None)],
         outputs=outputs,
@@ -239,6 +280,10 @@ def summarise(
         columns=[(names[k], float(shares[k])) for k in _leading(shares, max_features)],
         terms=terms,
     )
+
+
+def _percent(share: float) -> str:
+    return "<0.1%" if share < 0.001 else f"{share:.1%}"
 
 
 def _lines(text: str) -> list[str]:

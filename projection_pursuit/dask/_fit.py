@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import dask
 import numpy as np
-import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from .._base import BaseProjectionPursuit
 from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, Rows, by_column
-from .._core.rows.design import N_FOLDS, effective_size
+from .._core.rows.design import effective_size
 from .._core.rows.source import Prepare, Source
 from .._model.encoding import Categories
 from .._model.times import Times
@@ -94,12 +93,11 @@ def _source(estimator: Any, X: Any, **collections: Any) -> Source:
     sample = draw_sample(
         chunks, census, rate, estimator.categorical_features, estimator.random_state
     )
-    grouped = collections["groups"] is not None
-    groups = sample.groups if grouped else None
+    groups = None if collections["groups"] is None else sample.groups
     source = estimator._read(
         sample.X, sample.y, sample.weights, groups=groups, weighed=True
     )
-    read = partial(_blocks, copy(estimator), source.categories, source.times, grouped)
+    read = partial(_blocks, copy(estimator), source.categories, source.times)
     filled = [chunk for chunk, count in zip(chunks, counts, strict=True) if count]
 
     def remote(prepare: Prepare, local: Rows) -> Rows:
@@ -122,7 +120,6 @@ def _blocks(
     estimator: BaseProjectionPursuit,
     categories: Categories,
     times: Times,
-    grouped: bool,
     factor: float,
     prepare: Prepare,
     chunk: Chunk,
@@ -132,17 +129,8 @@ def _blocks(
     X, y, weights, *_ = estimator._read(
         chunk.X, chunk.y, chunk.weights, categories, times, weighed=True
     )
-    Y = y.reshape(len(X), -1)
-    # A row's level scores come from the other folds, and so not from its own target.
-    keys = chunk.groups if grouped else np.arange(len(X))
-    folds = (pd.util.hash_array(keys) % N_FOLDS).astype(np.uint8)
+    Y, alone = y.reshape(len(X), -1), np.arange(len(X))
     for start in range(0, len(X), LARGE_BLOCK_ROWS):
         part = slice(start, start + LARGE_BLOCK_ROWS)
-        yield prepare(
-            Block(
-                by_column(X[part]),
-                by_column(Y[part]),
-                factor * weights[part],
-                folds[part],
-            )
-        )
+        cells, targets = by_column(X[part]), by_column(Y[part])
+        yield prepare(Block(cells, targets, factor * weights[part], alone[part]))

@@ -26,6 +26,11 @@ class RemoteRows(Rows):
         self.chunks, self.read = chunks, read
         self.n_rows, self.n = n_rows, n
 
+    def map(self, change: Callable[[Block], Block]) -> "RemoteRows":
+        """Change each block as it is read."""
+        read = partial(_changed, self.read, change)
+        return RemoteRows(self.chunks, read, self.n_rows, self.n, super().map(change))
+
     def reduce(
         self,
         measure: Callable[[Block], Sums],
@@ -38,6 +43,12 @@ class RemoteRows(Rows):
         )
         sums = [dask.delayed(_run)(job, chunk) for chunk in self.chunks]
         return combined(sums, combine)
+
+
+def _changed(
+    read: Reader, change: Callable[[Block], Block], chunk: Any
+) -> Iterable[Block]:
+    return map(change, read(chunk))
 
 
 def _run(job: Sequence[Callable[[Any], Sums]], chunk: Any) -> Sums:

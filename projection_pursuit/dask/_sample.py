@@ -16,8 +16,8 @@ from .._utils.arrays import Array
 from .._utils.validation import check_labels, check_weights
 from ._chunks import combined, joined, refuse_printed
 
-#: The sample is this share of the rows, within these limits.
-SHARE, LEAST_SAMPLE, MOST_SAMPLE = 0.4, 20_000, 130_000
+#: The sample has about so many rows, the most that a detail is fitted to.
+MOST_SAMPLE = 256_000
 #: It has at least about this many rows of each class, or all of them.
 CLASS_ROWS = 200
 #: It has at least this many rows of each level, flag and missing column, or all of them.
@@ -97,7 +97,7 @@ def _by_class(chunk: Chunk, classes: Array, values: Array) -> Array:
 
 def sampling_rate(n_rows: int) -> float:
     """Return the share of the rows that the sample takes."""
-    return min(float(np.clip(SHARE * n_rows, LEAST_SAMPLE, MOST_SAMPLE)) / n_rows, 1.0)
+    return min(MOST_SAMPLE / n_rows, 1.0)
 
 
 def draw_sample(

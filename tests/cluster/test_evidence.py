@@ -80,8 +80,8 @@ def test_groups_are_held_out_together_and_count_as_their_evidence():
     models = both(regressor(), X, y, groups=np.char.add("s", subject.astype(str)))
     spread, local = errors(models, X, y)
     assert spread < 1.05 * local < 1.4
-    # Five parameters from 80 subjects, where independent rows would give 0.01.
-    assert 0.5 < deviations(models, X)[0] / np.sqrt(5 / 80) < 1.5
+    # A new subject's own effect, and five parameters from 80 subjects.
+    assert deviations(models, X)[0] == pytest.approx(np.sqrt(1 + 5 / 80), rel=0.2)
 
 
 def test_uneven_weights_do_not_pass_for_more_rows():

@@ -8,7 +8,7 @@ from sklearn.metrics import r2_score
 import projection_pursuit
 from projection_pursuit import ProjectionPursuitRegressor
 from projection_pursuit._core.fit import driver
-from projection_pursuit._core.losses import SquaredError
+from projection_pursuit._core.losses.base import SquaredError
 from projection_pursuit._core.rows.source import Source
 
 LAYERS = [
@@ -20,7 +20,7 @@ LAYERS = [
     "_core.terms",
     "_core.solver",
     "_core.search",
-    "_core.prepare",
+    "_core.effects",
     "_core.detail",
     "_core.finalize",
     "_core.fit",

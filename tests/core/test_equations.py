@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from projection_pursuit._core.losses import Huber, Softmax, SquaredError
+from projection_pursuit._core.losses.base import SquaredError
+from projection_pursuit._core.losses.classes import Softmax
+from projection_pursuit._core.losses.scaled import Huber
 from projection_pursuit._core.rows.blocks import Block
 from projection_pursuit._core.solver.equations import Expansion
 from projection_pursuit._core.terms.layout import Layout
-from projection_pursuit._core.terms.smoothers import Spline
+from projection_pursuit._core.terms.smoothers import Smoother
 from projection_pursuit._core.terms.terms import Terms
 
 
@@ -25,35 +27,46 @@ def test_equations_agree_with_a_finite_difference_jacobian(
     block = Block(rng.normal(size=(4, 60)), Y, rng.uniform(0.5, 2, 60), np.zeros(60))
     # Each term has its own knots and its own columns.
     columns = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [1, 1, 0, 1]], dtype=bool)
-    layout = Layout([Spline(3, 4), Spline(3, 7), Spline(3, 2)], columns, n_outputs)
-    params = rng.normal(size=layout.free.shape) * layout.free
-    params[:, layout.size] = 1
-    unknowns, weights = (
+    layout = Layout([Smoother(3, 4), Smoother(3, 7), Smoother(3, 2)], columns)
+    params, weights = (
+        rng.normal(size=layout.free.shape) * layout.free,
+        slice(layout.size, None),
+    )
+    unknowns, loadings = (
         layout.unknowns(active, turn=turn),
-        slice(layout.first_weight, None),
+        rng.normal(size=(4, n_outputs)),
     )
 
-    def unit(intercept, params):
-        params[:, weights] /= np.linalg.norm(params[:, weights], axis=1, keepdims=True)
-        return Terms(layout, intercept, params, np.tile([-1.5, 3.0], (3, 1)))
+    loadings /= np.linalg.norm(loadings, axis=1, keepdims=True) * np.sign(
+        loadings[:, :1]
+    )
 
-    terms = unit(rng.normal(size=n_outputs), params)
+    def moved(change, unit=True):
+        new = params.copy()
+        new[active][unknowns.free] += change
+        if unit:
+            new[:, weights] /= np.linalg.norm(new[:, weights], axis=1, keepdims=True)
+        grids = np.tile([-1.5, 3.0], (3, 1))
+        return Terms(layout, new, grids, loadings[1:], loadings[0])
 
-    def eta(change):
-        moved = params.copy()
-        moved[active][unknowns.free] += change[n_outputs:]
-        return unit(terms.intercept + change[:n_outputs], moved).predict(block.X)
+    def derivatives(unit):
+        nudges = 1e-6 * np.eye(unknowns.free.sum())
+        ups, downs = (
+            [moved(d, unit).predict(block.X) for d in s * nudges] for s in (1, -1)
+        )
+        return np.subtract(ups, downs) / 2e-6
 
-    nudges = 1e-6 * np.eye(n_outputs + unknowns.free.sum())
-    jacobian = np.array([(eta(d) - eta(-d)) / 2e-6 for d in nudges])
-    at = loss.derivatives(eta(0 * nudges[0]), block.Y, block.weights)
+    params = (terms := moved(0)).params
+    jacobian = derivatives(unit=True)
+    at = loss.derivatives(terms.predict(block.X), block.Y, block.weights)
     expected = np.einsum("aki,ki,bki->ab", jacobian, at.curvature, jacobian)
     if at.coupling is not None:
         coupled = np.einsum("aki,ki->ai", jacobian, at.coupling)
         expected -= coupled @ coupled.T
 
-    expansion = Expansion(block, terms, terms.directions.copy(), loss)
-    shared, by_term = expansion.gradient(unknowns)
-    descent = np.einsum("aki,ki->a", jacobian, at.residual)
-    assert_allclose(np.append(shared, by_term[unknowns.free]), descent, atol=1e-5)
-    assert_allclose(expansion.gram(unknowns), expected, atol=1e-5)
+    expansion = Expansion(block, terms, unknowns, loss)
+    descent = np.einsum("aki,ki->a", derivatives(unit=False), at.residual)
+    assert_allclose(expansion.descent()[unknowns.free], descent, atol=1e-5)
+    assert_allclose(
+        expansion.gram(terms.directions[active].copy()), expected, atol=1e-5
+    )

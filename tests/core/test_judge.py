@@ -8,11 +8,12 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from states import constant, with_term
 
-from projection_pursuit._core.fit.judge import Judge
 from projection_pursuit._core.fit.stagewise import grow
-from projection_pursuit._core.losses import Logistic, SquaredError
+from projection_pursuit._core.losses.base import SquaredError
+from projection_pursuit._core.losses.classes import Logistic
 from projection_pursuit._core.rows.blocks import Block
 from projection_pursuit._core.solver.backfit import backfit
+from projection_pursuit._core.solver.judge import Judge
 
 RNG = np.random.default_rng(0)
 
@@ -41,7 +42,7 @@ def test_a_second_term_stays_if_it_is_real(size, fewest, most):
         X = rng.normal(size=(400, 6))
         y = X[:, 0] + size * np.cos(2 * X[:, 1]) + 0.3 * rng.normal(size=400)
         state = backfit(with_term(constant(X, y, detail=False), np.eye(6)[0]), 20)
-        kept += grow([state], 2)[-1].n_terms - 1
+        kept += grow(state, 2).n_terms - 1
     assert fewest <= kept <= most
 
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import nnls
 from sklearn.linear_model import BayesianRidge, LogisticRegression, TweedieRegressor
 from states import constant
 
-from projection_pursuit._core.losses import Logistic, Softmax, SquaredError, Tweedie
-from projection_pursuit._core.rows.blocks import Block
-from projection_pursuit._core.solver import glm, linear
+from projection_pursuit._core.losses.base import SquaredError
+from projection_pursuit._core.losses.classes import Logistic, Softmax
+from projection_pursuit._core.losses.tweedie import Tweedie
+from projection_pursuit._core.solver import linear
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 10))
@@ -38,18 +38,9 @@ def test_logits_are_those_of_logistic_regression(edges, monkeypatch):
 
 
 @pytest.mark.parametrize("power", [1, 2])
-def test_the_small_glm_is_scikit_learns(power, monkeypatch):
-    monkeypatch.setattr(glm, "TOLERANCE", 1e-12)
-    y, weights = RNG.gamma(3, np.exp(SIGNAL) / 3), RNG.uniform(0.5, 2, 200)
-    rows = Block(np.zeros((1, 200)), y[None], weights, np.zeros(200))
-    ours = glm.fit_glm(X.T[:, None], rows, Tweedie(power), np.zeros(10), 5 * np.eye(10))
-    peer = TweedieRegressor(power=power, alpha=5 / weights.sum(), tol=1e-10)
-    peer.set_params(fit_intercept=False).fit(X, y, weights)
-    assert_allclose(ours, peer.coef_, atol=1e-4)
-
-
-def test_coefficients_that_may_not_be_negative_are_scipys():
-    rows = Block(np.zeros((1, 200)), SIGNAL[None], np.ones(200), np.zeros(200))
-    prior = np.zeros(10), 1e-9 * np.eye(10)
-    ours = glm.fit_glm(X.T[:, None], rows, SquaredError(), *prior, nonnegative=True)
-    assert_allclose(ours, nnls(X, SIGNAL)[0], atol=1e-8)
+def test_a_log_link_is_scikit_learns(power, monkeypatch):
+    monkeypatch.setattr(linear, "TOLERANCE", 1e-12)
+    y = RNG.gamma(3, np.exp(SIGNAL) / 3)
+    ours = fitted(y, Tweedie(power))
+    peer = TweedieRegressor(power=power, alpha=ours.ridge / 200, tol=1e-10).fit(X, y)
+    assert_allclose(ours.weights[0], peer.coef_, atol=1e-4)

@@ -4,14 +4,10 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, huber, softmax
 from sklearn.metrics import log_loss, mean_pinball_loss, mean_tweedie_deviance
 
-from projection_pursuit._core.losses import (
-    Huber,
-    Logistic,
-    Quantile,
-    Softmax,
-    SquaredError,
-    Tweedie,
-)
+from projection_pursuit._core.losses.base import SquaredError
+from projection_pursuit._core.losses.classes import Logistic, Softmax
+from projection_pursuit._core.losses.scaled import Huber, Quantile
+from projection_pursuit._core.losses.tweedie import Tweedie
 
 RNG = np.random.default_rng(0)
 ETA, WEIGHTS = RNG.normal(size=(3, 40)), RNG.uniform(0.5, 2, 40)

@@ -21,14 +21,17 @@ def test_a_curve_learns_the_precisions_of_greatest_marginal_likelihood():
     terms, z = state.terms, state.terms.directions @ X[:, :1].T
     (smoother,), grid = terms.layout.smoothers, (terms.grids, terms.layout.offsets)
     basis = np.vstack(
-        [evaluate_curves(z, *grid, p.copy())[0] for p in smoother.pieces]
+        [
+            evaluate_curves(z, *grid, p.copy())[0]
+            for p in np.moveaxis(smoother.pieces, 2, 0)[1:]
+        ]
     ).T
 
     def minus_log_evidence(precision):
         covariance = basis / precision @ basis.T + 1e3 + state.dispersion * np.eye(200)
         return -multivariate_normal.logpdf(y, cov=covariance)
 
-    rough = terms.layout.roughness[0]
+    rough = terms.layout.roughness[0, 1:]
 
     def cost(logs):  # Pseudo-observations are a gamma prior on each precision.
         flatness, smoothness = np.exp(logs)
@@ -36,7 +39,7 @@ def test_a_curve_learns_the_precisions_of_greatest_marginal_likelihood():
         return minus_log_evidence(flatness + smoothness * rough) + prior
 
     best = minimize(cost, [0, 0], method="Nelder-Mead")
-    first, second = state.prior.precision[0, :2]
+    first, second = state.prior.precision[0, 1:3]
     assert cost(np.log([first, second - first])) == pytest.approx(best.fun, abs=0.01)
 
 

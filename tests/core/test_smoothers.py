@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline, PPoly
 
-from projection_pursuit._core.terms.smoothers import Polyfit, Spline
+from projection_pursuit._core.terms.smoothers import Smoother
 from projection_pursuit._model.curves import evaluate_curves
 
 
@@ -26,16 +26,20 @@ def test_pieces_agree_with_scipy_and_go_on_straight():
 
 @pytest.mark.parametrize("degree", [1, 2, 3, 5])
 def test_splines_are_b_splines(degree):
-    smoother, z = Spline(degree, 7), np.linspace(0, 1, 40)
+    smoother, z = Smoother(degree, 7), np.linspace(0, 1, 40)
     knots = np.arange(-degree, 8 + degree) / 7
     theirs = BSpline.design_matrix(z, knots, degree).toarray()
-    ours = np.column_stack([np.ones(40), evaluate(smoother.pieces, z)[0].T])
+    ours = evaluate(np.moveaxis(smoother.pieces, 2, 0), z)[0].T
+    mirrored = evaluate(np.moveaxis(smoother.mirrored, 2, 0), 1 - z)[0].T
+    assert_allclose(mirrored, ours, atol=1e-10)
     assert ours.shape == theirs.shape
     assert_allclose(ours @ np.linalg.lstsq(ours, theirs)[0], theirs, atol=1e-10)
 
 
-@pytest.mark.parametrize("smoother", [Spline(3, 10), Spline(1, 10), Polyfit(6)])
+@pytest.mark.parametrize("smoother", [Smoother(3, 10), Smoother(1, 10), Smoother(6, 1)])
 def test_slopes_are_orthonormal_and_the_first_is_constant(smoother):
-    slopes = evaluate(smoother.pieces, (np.arange(20_000) + 0.5) / 20_000)[1]
-    assert_allclose(slopes @ slopes.T / 20_000, np.eye(smoother.size), atol=1e-4)
+    slopes = evaluate(
+        np.moveaxis(smoother.pieces, 2, 0)[1:], (np.arange(20_000) + 0.5) / 20_000
+    )[1]
+    assert_allclose(slopes @ slopes.T / 20_000, np.eye(smoother.size - 1), atol=1e-4)
     assert_allclose(np.abs(slopes[0]), 1)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.polynomial.polynomial import polyval
@@ -6,8 +8,9 @@ from scipy.optimize import least_squares
 from sklearn.linear_model import LogisticRegression
 from states import constant, with_term
 
-from projection_pursuit._core.losses import Logistic
-from projection_pursuit._core.solver.gauss_newton import inverse_root, step, used_dof
+from projection_pursuit._core.losses.classes import Logistic
+from projection_pursuit._core.solver.gauss_newton import step
+from projection_pursuit._core.solver.loadings import step_loadings
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 3))
@@ -48,11 +51,37 @@ def test_a_straight_logit_is_logistic_regression():
 
 
 def test_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
-    design, ridge = np.column_stack([np.ones(300), X]), np.array([10.0, 300, 5000])
-    gram = design.T @ design
-    root = inverse_root(gram, ridge, np.array([[1, 2, 2, 4]]))
-    hat = design @ np.linalg.solve(gram + np.diag([0, *ridge]), design.T)
-    assert 1 + used_dof(root, ridge).sum() == pytest.approx(hat.trace())
+    state = with_term(constant(X[:, :1], y), [1])
+    state = state._replace(
+        prior=state.prior._replace(precision=1e3 * state.prior.precision)
+    )
+    terms, ridge = state.terms, state.noise() * state.prior.precision[0, :-1]
+    units = (
+        np.eye(terms.layout.size, terms.layout.size + 1)
+        + np.eye(terms.layout.size + 1)[-1] * terms.directions
+    )
+    design = np.vstack(
+        [replace(terms, params=p[None]).values(X[:, :1].T) for p in units]
+    ).T
+    hat = design @ np.linalg.solve(design.T @ design + np.diag(ridge), design.T)
+    assert step(state, slice(0, 1), turn=False)[0].dof == pytest.approx(
+        hat.trace(), abs=1e-3
+    )
+
+
+def test_loadings_of_given_curves_are_those_of_least_squares():
+    Y = np.column_stack([X[:, 0] + X[:, 2] ** 2, 3 - X[:, 0], y]) + RNG.normal(
+        size=(300, 3)
+    )
+    state = constant(X, Y, fit_type="polyfit", smoothing=0)
+    state = with_term(with_term(state, [1, 0, 0]), [0, 0, 1], np.square)
+    for _ in range(2):
+        state, _ = step_loadings(state, BOTH)
+    design = np.column_stack([np.ones(300), X[:, 0], X[:, 2] ** 2])
+    assert_allclose(
+        state.terms.predict(X.T).T, design @ np.linalg.lstsq(design, Y)[0], atol=1e-4
+    )
+    assert_allclose(np.linalg.norm(state.terms.loadings, axis=1), 1)
 
 
 def test_a_step_moves_only_what_is_free_and_leaves_its_input():

@@ -26,7 +26,7 @@ from projection_pursuit import (
     ProjectionPursuitRegressor,
     ProjectionPursuitTransformer,
 )
-from projection_pursuit._core.terms.smoothers import spline
+from projection_pursuit._core.terms.smoothers import smoother_of
 from projection_pursuit.datasets import make_ridge_regression
 from projection_pursuit.export import to_c, to_json
 
@@ -169,13 +169,13 @@ def test_models_link_together_and_keep_their_labels(tmp_path):
 def test_three_terms_of_twelve_columns_take_under_4_kb(n_segments, dtype, tmp_path):
     model, smoother = (
         fit(*make_ridge_regression(random_state=0), r=3),
-        spline(3, n_segments),
+        smoother_of(3, n_segments),
     )
     curves = np.random.default_rng(0).normal(size=(3, smoother.size))
     # Warps and fences take tables of their own.
     widest = {"width": np.full(12, 0.7), "fence_high": 9 + np.arange(12.0)}
     stage = {
-        "pieces": np.vstack(np.tensordot(curves, smoother.pieces, 1)),
+        "pieces": np.vstack(np.inner(curves, smoother.pieces)),
         "offsets": n_segments * np.arange(4),
         "directions": np.random.default_rng(0).normal(size=(3, 12)),
     }

@@ -24,7 +24,6 @@ from problems import fit, simulate
 from sklearn.base import clone, is_classifier
 
 from projection_pursuit import ProjectionPursuitRegressor
-from projection_pursuit._model.parts.ridges import Posterior
 from projection_pursuit.export import from_json, to_json
 
 
@@ -45,7 +44,7 @@ def assert_same(found, given):
         assert_equal(found.get_state(), given.get_state())
     elif isinstance(given, dict):
         assert_same(list(found.items()), list(given.items()))
-    elif type(given) in (list, tuple, Posterior):
+    elif isinstance(given, list | tuple):
         for pair in zip(found, given, strict=True):
             assert_same(*pair)
     else:
@@ -128,8 +127,9 @@ def test_a_row_on_a_bound_of_format_1_has_the_deviation_of_one_within():
 
 def test_the_cases_have_every_part_of_the_format():
     fitted = case("detail").model._fitted
-    encoding, (main, detail) = fitted.encoding, fitted.model.parts
-    assert main.directions[:, encoding.scores.place].any() and detail.curves.any()
+    encoding, (main, detail, *_, effect) = fitted.encoding, fitted.model.parts
+    assert effect.columns[0] in encoding.scores.place and effect.curves.any()
+    assert detail.curves.any() and fitted.model.doubt.levels.any() and fitted.found
     assert np.isfinite(encoding.missing.fence_low).any()
     assert main.trends.any() and np.isfinite(main.box).any()
     assert len(fitted.held_out) == 3

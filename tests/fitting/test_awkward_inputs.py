@@ -220,7 +220,7 @@ def test_a_refit_is_wholly_new(base):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, request, n_jobs):
-    blocks_seen, fill = [], system.fill_direction_jacobian
+    blocks_seen, fill = [], system.fill_jacobian
 
     def interrupting(*args):
         blocks_seen.append(None)
@@ -228,7 +228,7 @@ def test_ctrl_c_stops_a_fit_within_a_pass(large, monkeypatch, request, n_jobs):
             _thread.interrupt_main()
         fill(*args)
 
-    monkeypatch.setattr(system, "fill_direction_jacobian", interrupting)
+    monkeypatch.setattr(system, "fill_jacobian", interrupting)
     blas_before = threadpool_info()
     # A process that was started in the background ignores the signal.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import fit, simulate
-from scipy.optimize import isotonic_regression
 from sklearn.metrics import (
     log_loss,
     mean_pinball_loss,
@@ -126,12 +125,13 @@ def test_a_step_is_the_posterior_mean_of_an_ornstein_uhlenbeck_process():
     assert_allclose(step, expected, atol=1e-6)
 
 
-def test_a_rising_curve_is_the_isotonic_regression():
+def test_a_rising_curve_is_the_nearest_one_in_the_greatest_distance():
     curve, step = RNG.normal(size=(2, 20)).astype(np.float32)
-    weights = RNG.uniform(1, 2, 20)
-    expected = isotonic_regression(curve + step, weights=weights).x
-    boosting._keep_rising(curve, weights, step)
-    assert_allclose(curve + step, expected, atol=1e-3)
+    goal = curve + step
+    boosting._keep_rising(curve, step)
+    assert np.diff(curve + step).min() > -1e-6
+    greatest_fall = np.triu(goal[:, None] - goal).max()
+    assert np.abs(curve + step - goal).max() == pytest.approx(greatest_fall / 2)
 
 
 @pytest.mark.parametrize("value", ["yes", -1, 2.5, None])

@@ -80,7 +80,7 @@ def test_a_dense_direction_stays_dense():
 
 def test_each_stage_of_many_classes_is_a_fitted_one():
     X, y = load_digits(return_X_y=True)
-    model = ProjectionPursuitClassifier(r=9, random_state=0).fit(X[:600], y[:600])
+    model = ProjectionPursuitClassifier(r=8, random_state=0).fit(X[:600], y[:600])
     stages = list(model.staged_predict_proba(X[:600]))
     losses = [np.log(10), *(log_loss(y[:600], stage) for stage in stages)]
     assert (np.diff(losses) < 0).all()

@@ -58,7 +58,7 @@ def test_exports_take_seconds(start, tmp_path):
     X, y = shop(1800, "h", start)
     model = fit(X[:1500], y[:1500], r=2, detail=True, **PARAMS)
     assert model.score(X[1500:], y[1500:]) > 0.9
-    assert {"size=(rank)", "store=(score)"} < {*model.encoded_feature_names_}
+    assert {"size=(rank)", "store=(level)"} < {*model.encoded_feature_names_}
     for found in exported(from_json(to_json(model)), X, tmp_path, "double"):
         assert_allclose(found, model.predict(X), atol=1e-8)
 
@@ -106,7 +106,7 @@ def test_dask_passes_over_dates_beyond_its_sample():
     assert lazy.score(X, y) > local.score(X, y) - 0.005
 
 
-def test_dask_does_not_trust_scores_on_the_rows_that_they_came_from():
+def test_dask_shrinks_the_effects_of_small_levels_as_a_fit_in_memory_does():
     rng = np.random.default_rng(0)
     codes, effects = rng.integers(6000, size=24_000), rng.normal(size=6000)
     X = pd.DataFrame({"c": [f"level {i}" for i in codes]})

@@ -29,7 +29,7 @@ def stores(n_rows, n_columns, n_levels):
 def test_thousands_of_levels_are_known_about_as_well_as_their_means():
     X, y, truth = stores(20_000, 1, 2000)
     model = fit(X[:20_000], y[:20_000], detail=False)
-    assert list(model.encoded_feature_names_) == ["c0=(rare)", "c0=(score)", "x"]
+    assert list(model.encoded_feature_names_) == ["c0=(rare)", "c0=(level)", "x"]
     predicted = model.predict(X[20_000:])
     # The mean of ten rows has a tenth of the noise's variance.
     assert np.mean((predicted - truth[20_000:]) ** 2) < 1.4 * 0.25 / 10
@@ -58,11 +58,11 @@ def test_levels_of_two_rows_do_as_well_as_one_hot_ridge():
 
 
 @pytest.mark.parametrize("r", ["auto", 3])
-def test_many_classes_get_scores_though_their_rows_repeat(r):
+def test_many_classes_get_effects_though_their_rows_repeat(r):
     codes = np.random.default_rng(0).integers(200, size=2000)
     X = pd.DataFrame({"c": pd.Categorical(codes)})
     model = ProjectionPursuitClassifier(r, random_state=0).fit(X, codes % 4)
-    assert model.encoded_feature_names_[-1] == "c=(score 3)"
+    assert model.encoded_feature_names_[-1] == "c=(level)"
     assert model.score(X, codes % 4) > 0.99
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
-from .plain import TrainingSet, plain_encoding
+from ..rows.source import TrainingSet
+from .plain import plain_encoding
 from .scaling import standardised
 from .warps import sorted_sample, symmetrised
 
@@ -26,9 +27,9 @@ def candidate_encodings(
     steps = np.diff(ordered, prepend=numbers.low[:, None], append=numbers.high[:, None])
     steps[:, -1] = numbers.high - np.fmax.reduce(ordered, axis=1)
     split = np.fmax.reduce(steps, axis=1) > (numbers.high - numbers.low) / SPLIT
-    fences = np.full((2, 2, len(table.categories)), [[-np.inf], [np.inf]])
+    fences = np.full((2, 2, len(table.source.categories)), [[-np.inf], [np.inf]])
     # A missing value in an outlier's place would break the order of a monotone column.
-    for k in numbers.source[graded & split & ~table.monotone[numbers.source]]:
+    for k in numbers.source[graded & split & ~table.source.monotone[numbers.source]]:
         cells = np.concatenate([block.X[k] for block in table.blocks], dtype=float)
         values, counts = np.unique(cells[cells == cells], return_counts=True)
         fences[:, 0, k] = -_fences(-values[::-1], counts[::-1])
@@ -38,8 +39,8 @@ def candidate_encodings(
         yield plain, True
         plain = plain_encoding(table, isolating)
     yield plain, False
-    if (warped := symmetrised(plain, table.blocks[0])).numbers.width.any():
-        yield standardised(warped, table.blocks, table.mapper), False
+    if (warped := symmetrised(plain, table)).numbers.width.any():
+        yield standardised(warped, table), False
     if (cutting != isolating).any():
         yield plain_encoding(table, cutting), True
 

@@ -18,9 +18,8 @@ ALIAS = 0.02
 Wave = tuple[float, int]
 
 
-def calendar_waves(cells: Array, n_rows: int) -> list[Wave]:
-    """Return the waves of the cycles that these dates are close and long enough to show."""
-    dates = np.unique(cells[cells == cells])
+def calendar_waves(dates: Array, n_rows: int) -> list[Wave]:
+    """Return the waves of the cycles that dates are close and long enough to show."""
     step, span = np.diff(dates).min(initial=np.inf), np.diff(dates).sum()
     periods = [p for p in CALENDAR if 2 * step <= p <= span / LEAST_PERIODS]
     return _unaliased(dates, periods, n_rows, degree=1)

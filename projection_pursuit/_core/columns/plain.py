@@ -1,18 +1,16 @@
 """From raw blocks to the plain encoding, which warps no column."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..._model.encoding import Categories, Encoding
+from ..._model.encoding import Encoding
 from ..._model.kinds.categorical import Levels, Scores
 from ..._model.kinds.fenced import MissingFlags, Numbers, Waves
-from ..._model.times import DATES, DAY, TIME_OF_DAY
-from ..._utils.arrays import Array, Mapper
-from ..rows.blocks import SMALL_BLOCKS, Block
-from ..rows.constraints import Constraints
-from ..rows.moments import column_moments
+from ..._model.times import DAY, TIME_OF_DAY
+from ..._utils.arrays import Array
+from ..rows.blocks import Block
+from ..rows.source import TrainingSet
 from .cycles import Wave, calendar_waves, periodic_waves
 from .scaling import scales, standardised
 
@@ -20,32 +18,8 @@ from .scaling import scales, standardised
 #: over MAX_LEVELS levels, one needs the share of the rows that one of so many would have.
 FEW, MAX_LEVELS = 2.5, 100
 #: MAX_LEVELS falls until the table's levels get no more columns than this, for the time of
-#: a fit grows with their square. The levels that are pooled keep an effect through a score.
+#: a fit grows with their square. The levels that are pooled keep a random effect.
 MAX_LEVEL_COLUMNS = 300
-
-
-class TrainingSet(NamedTuple):
-    """Raw blocks, and what their encodings share."""
-
-    blocks: list[Block]
-    categories: Categories
-    mapper: Mapper = map
-    #: By input column, scores (folds + 1, count, categories) learnt without each fold.
-    scores: Mapping[int, Array] = {}
-    times: Mapping[int, str] = {}
-    periods: Mapping[int, float] = {}  # of the periodic columns
-    constraints: Constraints | None = None  # on the input columns
-    design_effect: float = 1.0  # by which the weights were divided, for clustered rows
-
-    @property
-    def n_rows(self) -> int:
-        return sum(len(block.weights) for block in self.blocks)
-
-    @property
-    def monotone(self) -> Array:
-        """The mask of the input columns whose effect has a sign."""
-        signs = self.constraints.signs if self.constraints else 0
-        return np.full(len(self.categories), signs != 0)
 
 
 def plain_encoding(table: TrainingSet, fences: Array | None = None) -> Encoding:
@@ -53,45 +27,43 @@ def plain_encoding(table: TrainingSet, fences: Array | None = None) -> Encoding:
 
     Cells outside the `fences` (2, input columns) count as missing.
     """
-    sizes = np.array([len(levels or ()) for levels in table.categories])
+    sizes = np.array([len(levels or ()) for levels in table.source.categories])
     endless = np.outer([-np.inf, np.inf], np.ones(len(sizes)))
-    ends = endless if fences is None else fences
-
-    def cells(block: Block) -> Array:
-        return block.X if fences is None else fenced(block.X, *fences)
-
-    moments = column_moments(table.blocks, cells, table.mapper)
-    most, categorical = _most_levels(sizes), np.flatnonzero(sizes).tolist()
-    pools = {k: _pool(table.blocks, k, sizes[k], most) for k in categorical}
-    runs = [(k, run) for k in sorted(table.scores) for run in table.scores[k][-1]]
+    ends, ranks = endless if fences is None else fences, table.source.ranks
+    low, high, mean, *spread = table.moments(lambda X: fenced(X, *ends))
+    # The levels of one column may have no more than their share of the encoded ones.
+    totals = np.minimum.outer(np.arange(MAX_LEVELS + 1), sizes[sizes > 2]).sum(axis=1)
+    most = max(np.sum(totals <= MAX_LEVEL_COLUMNS) - 1, 2)
+    limits = {k: most * (k not in table.subjects) for k, n in enumerate(sizes) if n}
+    pools = {k: _pool(table.blocks, k, sizes[k], limits[k]) for k in limits}
+    runs = [*ranks.items(), *((k, np.zeros(sizes[k])) for k in table.coded)]
+    runs.sort(key=lambda pair: pair[0])
     cycles = _waves(table, ends)
     waves = np.reshape([(k, *w) for k in sorted(cycles) for w in cycles[k]], (-1, 3))
     # A date has a trend beside its cycles. A periodic column has to join up.
-    periodic = [k for k in cycles if table.times.get(k) not in DATES]
+    periodic = [k for k in cycles if k not in table.source.dates]
     source, (number, level, score, wave, flag) = _arrange(
         np.setdiff1d(np.flatnonzero(sizes == 0), periodic),
         [k for k, pool in pools.items() for _ in range(pool.max() + 1)],
         [k for k, _ in runs],
         waves[:, 0],
-        np.flatnonzero(moments.missing > FEW),
+        np.flatnonzero(spread[-1] > FEW),
     )
     slots = [np.where(p < 0, -1, p + source.searchsorted(k)) for k, p in pools.items()]
-    limits, values = np.vstack([ends, moments.low, moments.high]), [r for _, r in runs]
-    middle = moments.low[wave[1]] / 2 + moments.high[wave[1]] / 2
+    bounds, values = np.vstack([ends, low, high]), [r for _, r in runs]
+    middle = low[wave[1]] / 2 + high[wave[1]] / 2
     shapes = [waves[:, 1].copy(), waves[:, 2].astype(np.int64), middle]
     starts, offsets = np.cumsum([0, *map(len, values)]), np.cumsum([0, *sizes])
     plain = Encoding(
-        Numbers(*number, *limits.take(number[1], 1), *np.zeros(number.shape)),
+        Numbers(*number, *bounds.take(number[1], 1), *np.zeros(number.shape)),
         Waves(*wave, *ends.take(wave[1], 1), *shapes),
         MissingFlags(*flag, *ends.take(flag[1], 1)),
         Scores(score[0], score[1], np.hstack([[], *values]), starts),
         Levels(level[0], level[1], np.hstack([source[:0], *slots]), offsets),
-        moments.mean[source],
-        scales(moments)[source],
+        mean[source],
+        scales(*spread)[source],
     )
-    if len(plain.numbers.place) == len(source):
-        return plain
-    return standardised(plain, table.blocks, table.mapper)
+    return plain if len(number[0]) == len(source) else standardised(plain, table)
 
 
 def _arrange(*kinds: Array | list[int]) -> tuple[Array, list[Array]]:
@@ -107,28 +79,24 @@ def _arrange(*kinds: Array | list[int]) -> tuple[Array, list[Array]]:
 
 def fenced(cells: Array, low: Array, high: Array) -> Array:
     """Return the cells (columns, rows), with NaN for those outside the fences."""
-    return np.where((cells < low[:, None]) | (cells > high[:, None]), np.nan, cells)
+    cells = np.array(cells, float)
+    for k in np.flatnonzero(np.isfinite([low, high]).any(axis=0)):
+        cells[k, (cells[k] < low[k]) | (cells[k] > high[k])] = np.nan
+    return cells
 
 
 def _waves(table: TrainingSet, fences: Array) -> dict[int, list[Wave]]:
     """Return the waves of each date, time of day and periodic column."""
-    times = {k: kind for k, kind in table.times.items() if not table.monotone[k]}
-    clocks = {k: DAY for k, kind in times.items() if kind == TIME_OF_DAY}
-    dates = [k for k, kind in times.items() if kind in DATES]
-    periods = {**clocks, **table.periods}
-    first = table.blocks[:SMALL_BLOCKS]
-    X = {k: np.hstack([b.X[k] for b in first]) for k in (*dates, *periods)}
-    X = {k: fenced(cells[None], *fences[:, [k]])[0] for k, cells in X.items()}
-    return {k: calendar_waves(X[k], table.n_rows) for k in dates} | {
-        k: periodic_waves(X[k], period, table.n_rows) for k, period in periods.items()
-    }
-
-
-def _most_levels(n_categories: Array) -> int:
-    """Return the most levels of one input column that may have a column each."""
-    limits = np.arange(2, MAX_LEVELS + 1)
-    totals = np.minimum.outer(limits, n_categories[n_categories > 2]).sum(axis=1)
-    return int(limits[totals <= MAX_LEVEL_COLUMNS].max(initial=2))
+    source, found = table.source, {}
+    clocks = {k: DAY for k, kind in source.times.items() if kind == TIME_OF_DAY}
+    clocks = {k: day for k, day in clocks.items() if not source.monotone[k]}
+    for k, dates in table.distinct_dates().items():
+        known = dates[dates == dates.clip(*fences[:, k])]
+        found[k] = calendar_waves(known, table.n_rows)
+    for k, period in (clocks | {**source.periods}).items():
+        cells = fenced(table.first_cells(k)[None], *fences[:, [k]])[0]
+        found[k] = periodic_waves(cells, period, table.n_rows)
+    return found
 
 
 def _pool(blocks: Sequence[Block], column: int, n_categories: int, most: int) -> Array:
@@ -143,6 +111,6 @@ def _pool(blocks: Sequence[Block], column: int, n_categories: int, most: int) ->
     if counts[~common].sum() > counts.sum() / 2:  # Then a few rows are not rare.
         common = counts > 0
     if n_categories > most:
-        common &= counts.round(6) > counts.sum() / most
+        common &= counts.round(6) * most > counts.sum()
     numbers = np.where(common, np.cumsum(common) - 1, common.sum())
     return numbers - (numbers.max() == 1)  # Of two levels, one says all.

@@ -1,14 +1,12 @@
 """Learn an encoding's means, scales and clipping range."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..._model.encoding import Encoding
-from ..._utils.arrays import Array, Mapper
-from ..rows.blocks import Block
-from ..rows.moments import Moments, column_moments
+from ..._utils.arrays import Array
+from ..rows.source import TrainingSet
 
 #: A trend carries on for this many times the training range. Further inputs are clipped.
 REACH = 3.0
@@ -16,19 +14,17 @@ REACH = 3.0
 MOST_MARGIN = 0.15
 
 
-def scales(moments: Moments) -> Array:
+def scales(deviation: Array, known: Array, missing: Array) -> Array:
     """Return the deviations over all rows, with missing values at the mean."""
-    known = np.maximum(1 - moments.missing / moments.weight, 1e-16)
-    return np.where(moments.deviation > 0, moments.deviation * np.sqrt(known), np.inf)
+    share = known / (known + missing)
+    return np.where(deviation > 0, deviation * np.sqrt(share), np.inf)
 
 
-def standardised(
-    encoding: Encoding, blocks: Sequence[Block], mapper: Mapper = map
-) -> Encoding:
-    """Return the encoding with the mean and scale of these raw blocks."""
+def standardised(encoding: Encoding, table: TrainingSet) -> Encoding:
+    """Return the encoding with the mean and scale of the table."""
     bare = replace(encoding, mean=0 * encoding.mean, scale=np.ones(len(encoding.mean)))
-    moments = column_moments(blocks, lambda block: bare.encode(block.X, np.nan), mapper)
-    return replace(encoding, mean=moments.mean, scale=scales(moments))
+    _, _, mean, *spread = table.moments(lambda X: bare.encode(X, np.nan))
+    return replace(encoding, mean=mean, scale=scales(*spread))
 
 
 def with_reach(encoding: Encoding) -> Encoding:

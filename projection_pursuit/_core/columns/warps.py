@@ -7,6 +7,7 @@ import numpy as np
 from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
 from ..rows.blocks import Block
+from ..rows.source import TrainingSet
 from .plain import fenced
 
 #: A column is warped if its skewness passes SKEWED, until that is down to SYMMETRIC.
@@ -27,9 +28,10 @@ def sorted_sample(encoding: Encoding, sample: Block) -> tuple[Array, Array]:
     return ordered, graded & np.isfinite(encoding.scale[numbers.place])
 
 
-def symmetrised(encoding: Encoding, sample: Block) -> Encoding:
+def symmetrised(encoding: Encoding, table: TrainingSet) -> Encoding:
     """Give each skewed number the gentlest logarithm that makes it about symmetric."""
-    ordered, graded = sorted_sample(encoding, sample)
+    ordered, graded = sorted_sample(encoding, table.blocks[0])
+    graded &= ~np.isin(encoding.numbers.source, table.source.dates)  # Time runs evenly.
     numbers, columns = encoding.numbers, np.flatnonzero(graded)
     low, high = numbers.low[columns], numbers.high[columns]
     unit = (ordered[columns] - low[:, None]) / (high - low)[:, None]
@@ -51,11 +53,6 @@ def symmetrised(encoding: Encoding, sample: Block) -> Encoding:
 
 def _skewness(values: Array) -> tuple[Array, Array]:
     """Return the skewness and standard deviation of each row, less missing values."""
-    known = values == values
-    count = known.sum(axis=1)
-    centred = np.where(known, values, 0.0)
-    centred -= (centred.sum(axis=1) / count)[:, None]
-    centred *= known
-    squares = centred * centred
-    deviation = np.sqrt(squares.sum(axis=1) / count)
-    return np.vecdot(squares, centred) / count / (deviation**3 + 1e-300), deviation
+    centred = values - np.nanmean(values, axis=1, keepdims=True)
+    deviation = np.sqrt(np.nanmean(squares := centred * centred, axis=1))
+    return np.nanmean(squares * centred, axis=1) / (deviation**3 + 1e-300), deviation

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
-from ..losses import Loss
+from ..losses.base import Loss
 from ..rows.blocks import BLOCK_ROWS, Block
 from .breeding import GENERATION, Breeder
 
@@ -129,14 +129,13 @@ def _step(
         gain, by_chance = 0.0, 1e-300
         for k in range(n_outputs):
             residual, curvature, step = pairs[0, k], pairs[1, k], steps[k]
-            for b in range(n_points):
-                sums[0, b] = sums[1, b] = 0
+            sums[:] = 0
             for i in range(len(residual)):
                 sums[0, nearest[i]] += residual[i]
                 sums[1, nearest[i]] += curvature[i]
             _smooth(sums[0], sums[1], ridge, step)
             if rising[j]:
-                _keep_rising(curves[j, k], sums[1], step)
+                _keep_rising(curves[j, k], step)
             for b in range(n_points):
                 gain += sums[0, b] * step[b]
                 share = sums[1, b] / ridge
@@ -147,8 +146,7 @@ def _step(
         for k in range(n_outputs * moved[j]):
             residual, curvature = pairs[0, k], pairs[1, k]
             step, eta = steps[k], change[k]
-            for b in range(n_points):
-                curves[j, k, b] += step[b]
+            curves[j, k] += step
             for i in range(n_rows):
                 start = step[lower[i]]
                 moves[i] = start + places[i] * (step[lower[i] + one] - start)
@@ -193,19 +191,10 @@ def _smooth(residual: Array, curvature: Array, ridge: float, out: Array) -> None
 
 
 @kernel
-def _keep_rising(curve: Array, weights: Array, step: Array) -> None:
-    """Change a `step` so that `curve + step` never falls, by pooling adjacent violators."""
-    size, count, least = len(step), 0, 1e-6 * weights.sum() + 1e-30
-    means, totals, ends = np.empty(size), np.empty(size), np.empty(size, np.int64)
-    for b in range(size):
-        mean, total = np.float64(curve[b] + step[b]), weights[b] + least
-        while count and means[count - 1] > mean:
-            count -= 1
-            total += totals[count]
-            mean += (means[count] - mean) * totals[count] / total
-        means[count], totals[count], ends[count] = mean, total, b
-        count += 1
-    count = 0
-    for b in range(size):
-        step[b] = means[count] - curve[b]
-        count += b == ends[count]
+def _keep_rising(curve: Array, step: Array) -> None:
+    """Change a `step`, so that `curve + step` lies midway between its rising envelopes."""
+    upper, lower = curve + step, curve + step
+    for b in range(1, len(step)):
+        upper[b], lower[~b] = max(upper[b], upper[b - 1]), min(lower[~b], lower[-b])
+    for b in range(len(step)):
+        step[b] = (upper[b] + lower[b]) / 2 - curve[b]

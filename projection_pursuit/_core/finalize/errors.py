@@ -1,78 +1,66 @@
-"""From a fit and predictions of rows left out of it, to intervals and calibrated logits.
-
-Without held-out rows, leverages say what leaving out a training row would do.
-"""
+"""From a fit, and its predictions of rows that were left out of it, to its intervals."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..._model.fitted import Fitted
 from ..._model.intervals import Errors, deviation
 from ..._model.links import LINKS
-from ..._utils.arrays import Array
+from ..losses.base import Loss
+from ..losses.scaled import robust_spread
 from ..losses.units import TargetUnits
-from ..rows.blocks import BLOCK_ROWS, LARGE_BLOCK_ROWS, Block
+from ..rows.blocks import in_blocks
+from ..rows.clusters import design_effect
 from ..rows.source import Source
-from ..solver.state import State
-from .calibration import MOST_LEVERAGE
-from .distribution import Sample
+from .distribution import distribution
 from .spread import N_KNOTS
 
 
 def with_errors(
-    fitted: Fitted,
-    state: State,
-    source: Source,
-    units: TargetUnits,
-    rows: Block,
-    held_eta: Array | None,
+    fitted: Fitted, source: Source, units: TargetUnits, loss: Loss, left_out: tuple
 ) -> Fitted:
-    """Learn the distribution of a new target from encoded `rows`, in the user's units.
+    """Restate a fit in the user's units, and learn the distribution of a new target.
 
-    `fitted` has those units already, unlike the targets of `rows` and their `held_eta`.
-    Without that the rows are training rows.
+    `left_out` holds raw rows, their eta, and the variance of its random effects.
     """
-    loss, model, link = state.objective.loss, fitted.model, LINKS[fitted.link]
+    (rows, eta, variance), link = left_out, LINKS[loss.link]
+    stages = (stage.rescaled(units.shift, units.gain) for stage in fitted.stages)
+    fitted = replace(fitted, stages=tuple(stages))
     if not loss.has_intervals:
         return fitted
-    X, Y, weights, _ = rows.take(slice(LARGE_BLOCK_ROWS))
-    power, spent = np.full(len(Y), loss.power), 1.0
-    noise = loss.deviation(state.noise()) * units.unit ** (1 - power / 2)
-    blocks = np.split(X, range(BLOCK_ROWS, len(weights), BLOCK_ROWS), axis=1)
-    std = np.hstack([model.eta_std(block) for block in blocks])
-    if held_eta is None:
-        eta = model.eta(X)
-    else:
-        eta = units.shift[:, None] + units.gain[:, None] * held_eta[:, : len(weights)]
-    # An interval adds the uncertainty of the fit, which the errors already hold.
-    scale = deviation(link, eta, std, noise, power)
-    if held_eta is None:
-        doubt = (scale / deviation(link, eta, 0 * std, noise, power)) ** 2 - 1
-        leverage = np.minimum(doubt * np.minimum(weights, 1), MOST_LEVERAGE)
-        # A search fits noise better than its leverages say.
-        scale *= (1 - leverage) / (1 + min(state.dof / state.n_targets, 1) / 2)
-        spent = state.dof / len(eta) * weights.sum() / state.objective.rows.n
+    residual = loss.derivatives(eta, rows.Y, rows.weights).residual
+    weights = rows.weights / design_effect(residual, rows.clusters)
+    X, Y, model = fitted.encoding.encode(rows.X), units.undo(rows.Y), fitted.model
+    std = np.hstack([model.deviations(block)[0] for block in in_blocks(X.T)])
+    std *= 1 if fitted.held_out is None else (4 / 3) ** 0.5  # A fold has fewer rows.
+    std = np.hypot(std, model.doubt.groups[:, None] if model.doubt else 0)
+    gain, powers = units.gain[:, None], np.full(len(Y), loss.power)
+    eta, std = units.shift[:, None] + gain * eta, np.hypot(std, gain * variance**0.5)
+    # An interval adds the uncertainty of the fit, which the errors already hold. The noise
+    # is what they leave, so that a doubt far beyond theirs still counts in full.
+    scale = deviation(link, eta, std, np.full(len(Y), np.inf), powers)
+    for _ in range(4):
+        noise = robust_spread((Y - link.mean(eta)) / scale, weights, 0.9)
+        scale = deviation(link, eta, std, noise, powers)
 
-    targets = source.y.reshape(len(source.y), -1).T
-    counted = source.weights > 0
-    least = targets.min(axis=1, where=counted, initial=0)
-    fractions = np.abs(targets - targets.round()).max(axis=1, where=counted, initial=0)
-    nonnegative, whole = least == 0, (least == 0) & (fractions == 0)
-    sample = Sample(np.vstack([X, model.main.directions @ X]), weights, spent)
-    outputs = units.undo(Y), eta, link.mean(eta), scale, nonnegative, whole
-    *curves, chosen = zip(*map(sample.learn, *outputs), strict=True)
+    targets = source.y.reshape(len(source.y), -1)[source.weights > 0]
+    kinds = np.cumprod([(targets >= 0).all(0), (targets == targets.round()).all(0)], 0)
+    share = (fitted.held_out is None) * len(weights) / fitted.n_rows / len(Y)
+    rows = rows._replace(X=np.vstack([X, model.main.directions @ X]), weights=weights)
+    learn = partial(distribution, rows, 1 + share * fitted.term_dof.sum())
+    # A row's own error moves its eta when it is left out by leverage.
+    along = model.eta(X) if fitted.held_out is None else eta
+    fits = np.stack([along, link.mean(eta), scale], axis=1)
+    *curves, chosen = zip(*map(learn, Y, fits, kinds.T > 0), strict=True)
     knots, spreads, odds, quantiles = map(np.array, curves)
     # Outputs with fewer lines than others have factors of 1.
-    shape, n_columns = (len(chosen), max(1, *map(len, chosen))), len(X)
-    directions, lines = np.zeros((*shape, n_columns)), np.ones((2, *shape, N_KNOTS))
-    for k, found in enumerate(chosen):
-        for place, (j, line) in enumerate(found.items()):
-            lines[:, k, place] = line
-            if j < n_columns:
-                directions[k, place, j] = 1
-            else:
-                directions[k, place] = model.main.directions[j - n_columns]
-    flags = nonnegative.astype(np.int64), whole.astype(np.int64)
-    arrays = noise, power, knots, spreads, odds, directions, *lines, quantiles, *flags
+    shape = len(chosen), max(1, *map(len, chosen))
+    picks, lines = np.zeros((*shape, len(rows.X))), np.ones((2, *shape, N_KNOTS))
+    for k, factors in enumerate(chosen):
+        for place, (j, line) in enumerate(factors.items()):
+            picks[k, place, j], lines[:, k, place] = 1, line
+    directions = picks[..., : len(X)] + picks[..., len(X) :] @ model.main.directions
+    arrays = noise, powers, knots, spreads, odds, directions, *lines, quantiles, *kinds
     return replace(fitted, errors=Errors(*arrays))

@@ -1,6 +1,6 @@
 """From the working terms to the model that users see."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,13 +9,9 @@ from ..._model.predictor import Model
 from ..._utils.arrays import Array
 from ..columns.scaling import MOST_MARGIN, REACH
 from ..rows.blocks import Block, Rows, Sums
-from ..rows.subspace import Subspace
 from ..terms.kernels import sum_basis
 from ..terms.terms import Terms
 
-#: A curve goes one way if its correlation with the projection, or its net rise as a share
-#: of all its rises and falls, is beyond this.
-MOSTLY = 0.5
 #: New rows stray past the training rows by up to STRAY times the spread of the last
 #: TAIL_ROWS of these: far for a long tail, and hardly at all for a count of days.
 TAIL_ROWS, STRAY = 4, 3.0
@@ -31,51 +27,43 @@ def with_margins(
     return np.column_stack([low - below.clip(0, most), high + above.clip(0, most)])
 
 
-def bounded_predictions(terms: Terms, rows: Rows, blocks: Sequence[Block]) -> Array:
-    """Predict `blocks` (outputs, rows) as the model of terms fitted to `rows` would."""
-    if not terms.n_terms:
-        return np.hstack([terms.predict(block.X) for block in blocks])
-    box = with_margins(*rows.extremes, rows.blocks[0].X)
-    model = Frozen(terms, rows, Subspace.whole(len(rows.pools))).model(box)
-    return np.hstack([model.eta(block.X) for block in blocks])
-
-
 class Frozen:
-    """Terms that are standardised, oriented and ordered."""
+    """Terms that are standardised, oriented and ordered, in the columns of a `basis`."""
 
-    def __init__(self, terms: Terms, rows: Rows, subspace: Subspace) -> None:
-        self.subspace, self.terms, layout = subspace, terms, terms.layout
+    def __init__(self, terms: Terms, rows: Rows, basis: Any) -> None:
+        self.basis, self.terms, layout = basis, terms, terms.layout
         tables = layout.offsets, layout.basis, layout.powers
 
         def measure(block: Block) -> Sums:
             Z, weights = terms.directions @ block.X, block.weights
             values, slopes, located = terms.curves_at(Z)
+            values -= terms.curves[:, :1]
             basis, tiled = np.zeros(terms.curves.shape), np.tile(weights, (len(Z), 1))
-            sum_basis(located, *tables, tiled, basis)
-            moments = np.dot(np.array([values * values, values * Z, Z, Z * Z]), weights)
-            return basis, moments, np.dot(slopes**2, weights)
+            sum_basis(located, tables, tiled, basis)
+            products = [values, values * values, values * Z, Z, Z * Z, slopes * slopes]
+            return basis, np.dot(products, weights)
 
-        means = (total / rows.n for total in rows.reduce(measure))
-        self.basis_means, (square, product, z_mean, z_square), steepness = means
-        self.mean = np.vecdot(self.basis_means, terms.curves)
-        deviation = np.sqrt(np.maximum(square - self.mean**2, 0))
-        deviation *= deviation > 1e-8  # What shrinkage has all but removed is flat.
-        self.order = np.argsort(-deviation, kind="stable")
+        self.basis_means, means = (total / rows.n for total in rows.reduce(measure))
+        mean, square, product, z_mean, z_square, steepness = means
+        deviation = np.sqrt(np.maximum(square - mean**2, 0))
+        sizes = deviation * np.linalg.norm(terms.loadings, axis=1)
+        deviation *= sizes > 1e-8  # What shrinkage has all but removed is flat.
+        self.order = np.argsort(-sizes * (sizes > 1e-8), kind="stable")
         self.scale = _leading_signs(terms.loadings) * deviation[:, None]
         self.divisor = np.where(self.scale, self.scale, np.inf)
-        self.trends = (product - self.mean * z_mean) / (z_square - z_mean**2 + 1e-300)
+        z_variance = np.abs(z_square - z_mean**2) + 1e-300
+        self.trends = (product - mean * z_mean) / z_variance / self.divisor[:, 0]
         # The stretch takes each projection to that of a unit direction. Along it a curve
         # rises, if it mostly goes one way. Otherwise the largest weight is positive.
-        self.directions = subspace.expand(terms.directions)
-        correlations = self.trends * np.sqrt(np.abs(z_square - z_mean**2))
-        ways = _ways(terms, self.divisor, correlations[:, None] / self.divisor)
-        self.signs = np.where(ways, ways, _leading_signs(self.directions))
-        self.stretch = self.signs / np.linalg.norm(self.directions, axis=1)[:, None]
-        sample = terms.directions @ rows.blocks[0].X
+        self.directions = terms.directions @ basis
+        correlations = (self.trends * z_variance**0.5)[:, None]
+        signs = _leading_signs(self.directions)
+        signs = np.where(np.abs(correlations) > 0.5, np.sign(correlations), signs)
+        self.stretch = signs / np.linalg.norm(self.directions, axis=1)[:, None]
         # The end slope of a curve that soon turns will soon mislead.
-        gentleness = 4 * deviation**2 / (steepness + 1e-300)
-        ranges = rows.ranges(terms.directions)
-        self.bounds = with_margins(*ranges, sample, MOST_MARGIN * gentleness.clip(0, 1))
+        margins = MOST_MARGIN * np.minimum(4 * deviation**2 / (steepness + 1e-300), 1)
+        sample = terms.directions @ rows.blocks[0].X
+        self.bounds = with_margins(*rows.ranges(terms.directions), sample, margins)
 
     def model(self, box: Array) -> Model:
         """Return the model, whose curves see rows clipped to `box`."""
@@ -89,48 +77,37 @@ class Frozen:
             offsets=np.append(0, np.diff(terms.layout.offsets)[order].cumsum()),
             pieces=self._pieces(terms.curves[:, :, None])[:, :, 0],
             bounds=bounds,
-            trends=(self.trends / (stretch * self.divisor)[:, 0])[order],
+            trends=(self.trends / stretch[:, 0])[order],
             reach=REACH * (bounds[:, 1] - bounds[:, 0]),
             box=box,
             loadings=(terms.loadings * self.scale)[order],
         )
-        return Model(terms.intercept + self.mean @ terms.loadings, (main,))
+        means = np.vecdot(self.basis_means, terms.curves)
+        return Model(terms.intercept + means @ terms.loadings, (main,))
 
-    def posterior(self, intercept: Array, params: Array) -> Posterior:
-        """Restate modes of the working intercept and parameters as those of the model."""
-        terms, size, order = self.terms, self.terms.layout.size, self.order
-        params = np.pad(params, [(0, terms.n_terms - len(params)), (0, 0), (0, 0)])
-        curves, loadings, turns = np.split(params, [size, size + len(intercept)], 1)
-        shifts = terms.loadings.T @ (self.basis_means[:, None] @ curves)[:, 0]
-        turns = self.subspace.expand(turns.mT).mT * self.stretch[:, :, None]
+    def posterior(self, params: Array, loadings: Array) -> Posterior:
+        """Restate the modes of an `Estimate` of the first terms as those of the model."""
+        more = [(0, self.terms.n_terms - len(params)), (0, 0), (0, 0)]
+        curves, turns = np.split(np.pad(params, more), [self.terms.layout.size], axis=1)
+        shifts = self.terms.loadings.T @ (self.basis_means[:, None] @ curves)[:, 0]
+        turns = np.array([self.basis.T @ t for t in turns * self.stretch[:, :, None]])
         return Posterior(
-            intercept=intercept + shifts + np.tensordot(self.mean, loadings, 1),
-            directions=turns[order].astype(np.float32, order="C"),
+            intercept=loadings[0] + shifts,
+            directions=turns[self.order].astype(np.float32, order="C"),
             pieces=self._pieces(curves).astype(np.float32, order="C"),
-            loadings=(loadings * self.scale[:, :, None])[order],
+            loadings=np.pad(loadings[1:], more)[self.order],
         )
 
     def _pieces(self, curves: Array) -> Array:
         """Turn coefficients (terms, size, k) into centred, scaled, oriented pieces."""
-        pieces = []
+        pieces = [np.empty((0, len(self.terms.layout.powers), curves.shape[2]))]
         for j in self.order:
             smoother = self.terms.layout.smoothers[j]
             scaled = curves[j, : smoother.size] / self.divisor[j]
-            basis = smoother.pieces if self.signs[j] > 0 else smoother.mirrored()
-            pieces.append(basis.transpose(1, 2, 0) @ scaled)
-            pieces[-1][:, 0] -= self.basis_means[j, : smoother.size] @ scaled
+            scaled[0] = -self.basis_means[j, 1 : smoother.size] @ scaled[1:]
+            basis = smoother.pieces if self.stretch[j] > 0 else smoother.mirrored
+            pieces.append(basis @ scaled)
         return np.concatenate(pieces)
-
-
-def _ways(terms: Terms, divisor: Array, correlations: Array) -> Array:
-    """Return 1 or -1 for each curve over `divisor` that mostly rises or falls, else 0."""
-    along = np.linspace(0, 1, 2 * terms.layout.size + 1)
-    Z = terms.grids[:, :1] + terms.grids[:, 1:] * along
-    steps = np.diff(terms.curves_at(Z)[0]) / divisor
-    # The rows' correlation misses a rise in one tail, and the grid makes much of the tails.
-    net = (steps.sum(axis=1) / (np.abs(steps).sum(axis=1) + 1e-300))[:, None]
-    clearer = np.where(np.abs(correlations) > MOSTLY, correlations, net)
-    return np.sign(clearer) * (np.abs(clearer) > MOSTLY)
 
 
 def _leading_signs(vectors: Array) -> Array:

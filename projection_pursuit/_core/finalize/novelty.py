@@ -3,16 +3,16 @@
 Each limit is set by what the rows would score if they were left out one at a time.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
 from ..._model.encoding import Encoding
 from ..._model.novelty import Novelty
 from ..._utils.arrays import Array
-from ..rows.blocks import Block
+from ..rows.blocks import Block, join
 
-#: The statistics are of so many blocks of rows.
-NOVELTY_BLOCKS = 4
 #: The share of rows that are too distant. Far fewer have a cell too far out.
 DISTANT = 0.01
 FAR = DISTANT / 4
@@ -24,10 +24,11 @@ RIDGE = 0.1
 LEAST_STRETCH = 1.5
 
 
-def learn_novelty(encoding: Encoding, sample: Block) -> Novelty:
-    """Measure a raw `sample`."""
+def learn_novelty(encoding: Encoding, blocks: Sequence[Block]) -> Novelty:
+    """Measure the first few raw `blocks`."""
+    sample = join(blocks[:4])
     X, chances = encoding.encode(sample.X), sample.weights / sample.weights.sum()
-    # A level's score has seen its own rows, and says nothing of their other cells.
+    # A level's code or rank says nothing that its flag does not.
     used = np.isfinite(encoding.scale) & ~encoding.mask(encoding.scores)
     flags = encoding.mask(encoding.levels, encoding.missing)
     width = -(-len(X) // -(-len(X) // MAX_WIDTH))
@@ -56,25 +57,20 @@ def _limit(scores: Array, chances: Array, share: float) -> float:
 def _ranges(encoding: Encoding, raw: Array, chances: Array) -> tuple[Array, Array]:
     """Return the middle of each column's range, and how far from it a cell may lie."""
     numbers = encoding.numbers.source  # A cycle has no range.
-    # With missing values at the mean, the sorted cells end where the range does.
-    cells = raw[numbers].astype(float)
-    missing = np.isnan(cells)
-    cells[missing] = 0.0
-    means = (cells / np.maximum((~missing).sum(axis=1, keepdims=True), 1)).sum(axis=1)
-    cells = np.where(missing, means[:, None], cells) / 2  # Halves cannot overflow.
-    second = min(1, cells.shape[1] - 1)
+    cells = raw[numbers].astype(float) / 2  # Halves cannot overflow.
+    middle = np.nan_to_num(np.fmin.reduce(cells, 1) / 2 + np.fmax.reduce(cells, 1) / 2)
+    cells = np.where(cells == cells, cells, middle[:, None])
+    second, scores = min(1, len(chances) - 1), np.zeros(len(chances))
     low, next_low, next_high, high = np.sort(cells)[:, [0, second, -1 - second, -1]].T
-    scores = np.zeros(len(chances))
-    for rows, step, rest in (
-        (cells.argmin(axis=1), next_low - low, high - next_low),
-        (cells.argmax(axis=1), high - next_high, next_high - low),
-    ):
-        np.maximum.at(scores, rows, 1 + 2 * step / np.where(rest > 0, rest, np.inf))
+    steps = np.r_[next_low - low, high - next_high]
+    rests = np.r_[high - next_low, next_high - low]
+    ends = np.r_[cells.argmin(axis=1), cells.argmax(axis=1)]
+    np.maximum.at(scores, ends, 1 + 2 * steps / np.where(rests > 0, rests, np.inf))
     stretch = max(_limit(scores, chances, FAR), LEAST_STRETCH)
     centre, radius = np.zeros(len(raw)), np.full(len(raw), np.inf)
-    centre[numbers] = low + high
-    least = 1e-6 * np.abs(centre[numbers]) + 1e-30  # For the rounding of a constant.
+    least = 1e-6 * np.abs(low + high) + 1e-30  # For the rounding of a constant.
     radius[numbers] = np.where(high > low, stretch * (high - low), least)
+    centre[numbers] = low + high
     return centre, radius
 
 

@@ -5,14 +5,14 @@ selection, only if the sizes that the others leave depend on it beyond chance.
 """
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.special import chdtri
 
 from ..._utils.arrays import Array
-from ..losses import EXACT, Tweedie
+from ..losses.base import EXACT
 from ..losses.scaled import robust_spread
-from ..rows.blocks import Block
-from ..solver.glm import fit_glm
+from ..losses.tweedie import Tweedie
+from ..rows.blocks import Block, Rows
+from ..solver.linear import fit_linear
 
 #: The knots and values of broken lines, by the number of what each follows.
 Lines = dict[int, tuple[Array, Array]]
@@ -22,9 +22,9 @@ N_KNOTS, MAX_LINES = 5, 4
 FALSE_ALARM = 0.05
 #: Errors count up to this many robust deviations, so that a few wild ones decide nothing.
 CAP = 4.0
-#: The prior precision of a line's logarithms: of its rises, its bends and its level.
-RISES, BENDS = (np.diff(np.eye(N_KNOTS), order, axis=0) for order in (1, 2))
-PRECISION = RISES.T @ RISES + 4 * BENDS.T @ BENDS + 1e-6 * np.eye(N_KNOTS)
+#: A line's logarithms are a sum of these shapes, whose weights are shrunk alike.
+SHAPES = np.cos(np.outer(np.arange(1, N_KNOTS), np.linspace(0, np.pi, N_KNOTS)))
+SHAPES /= np.arange(1, N_KNOTS)[:, None]
 
 
 def knots_of(values: Array) -> Array:
@@ -42,7 +42,7 @@ def fit_spread(Z: Array, sizes: Array, weights: Array) -> Lines:
     The last candidate is the prediction.
     """
     knots: dict[int, Array] = {}
-    tents, logs, spread = [], np.zeros(0), np.ones(len(sizes))
+    shapes, logs, spread = [], np.zeros((0, N_KNOTS)), np.ones(len(sizes))
     standard = Z - Z[:, :1]  # These steps neither cancel nor overflow, in any units.
     standard /= np.abs(standard).max(axis=1, keepdims=True) + 1e-300
     standard -= standard.mean(axis=1, keepdims=True)
@@ -54,15 +54,14 @@ def fit_spread(Z: Array, sizes: Array, weights: Array) -> Lines:
         if gains[best := int(gains.argmax())] <= 0:
             break
         knots[best] = knots_of(Z[best])
-        tents += [np.interp(Z[best], knots[best], u)[None] for u in np.eye(N_KNOTS)]
-        prior = np.zeros(len(tents)), variance * block_diag(*[PRECISION] * len(knots))
+        shapes += [np.interp(Z[best], knots[best], shape) for shape in SHAPES]
         for _ in range(2):  # A gamma regression, whose cap follows its fit.
-            rows = Block(np.zeros(1), (relative * spread)[None], weights, np.empty(0))
-            logs = fit_glm(np.array(tents), rows, Tweedie(2.0), *prior)
-            spread = np.exp(logs @ np.vstack(tents))
+            rows = Block(np.array(shapes), (relative * spread)[None], weights, weights)
+            line = fit_linear(Rows([rows], np.arange(len(shapes))), Tweedie(2.0))
+            logs = line.weights.reshape(len(knots), -1) @ SHAPES
+            spread = np.exp(line.predict(rows.X)[0])
             relative = _capped(sizes / spread, weights)
-    lines = zip(knots.values(), np.exp(logs).reshape(-1, N_KNOTS), strict=True)
-    return dict(zip(knots, lines, strict=True))
+    return {j: (knots[j], line) for j, line in zip(knots, np.exp(logs), strict=True)}
 
 
 def _capped(sizes: Array, weights: Array) -> Array:

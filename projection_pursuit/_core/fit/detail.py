@@ -4,7 +4,6 @@ Each fold breeds its share of the small terms, so that none has seen the rows th
 it. All rows then take the same steps, on the terms of all folds.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from ..detail.boosting import Booster, SmallTerms
 from ..detail.breeding import GENERATION, Breeder
 from ..detail.ranks import empty_detail
 from ..rows.blocks import SMALL_BLOCKS, Block, join
-from ..rows.constraints import Constraints
+from ..rows.source import Source
 from ..solver.settings import Settings
 from .folds import HELD_ROWS, Folds
 
@@ -39,21 +38,22 @@ class Bred(NamedTuple):
 
 def breed(
     folds: Folds,
-    main: Array,
-    encoded: Sequence[Block],
+    shares: Array,
+    encoded: list[Block],
     encoding: Encoding,
-    constraints: Constraints | None,
+    source: Source,
     settings: Settings,
 ) -> Bred | None:
-    """Boost each fold from its `main` eta (folds, outputs, rows), in step."""
-    judge, before, rows = folds.judge, folds.held_out(main), folds.rows
-    detail = empty_detail(join(encoded[:SMALL_BLOCKS]).X, encoding, len(before))
-    if not len(detail.columns):
+    """Boost each fold in step, from these `shares` of its linear model and its terms."""
+    judge, rows, constraints = folds.judge, folds.rows, source.constraints
+    if not (encoded and np.ptp(sample := join(encoded[:SMALL_BLOCKS]).X, axis=1).any()):
         return None
+    main = np.tensordot(shares, folds.predictions, 1)
+    before, detail = folds.held_out(main), empty_detail(sample, encoding, len(rows.X))
     # Main terms that separate classes, or fit their noise, leave nothing to boost. This
     # factor doubles their deviance at most, and so is near 1 where they are precise.
     at = judge.at(before)
-    vagueness = (at.deviance - at.outlying) / (at.gram(before[None]).item() + 1e-300)
+    vagueness = (at.deviance - at.outlying) / (at.bend(before) + 1e-300)
     factor = max(1 - np.sqrt(max(vagueness, 0)), 0.5)
     # Steps and terms grow with the root of the rows. The first ridge is twice the rows.
     n = min(rows.weights.sum(), 4 * len(rows.weights))
@@ -93,8 +93,10 @@ def breed(
     return None
 
 
-def refit(bred: Bred, model: Model, encoded: Sequence[Block], folds: Folds) -> Detail:
-    """Take the same steps on all `encoded` rows, from the main terms of `model`."""
+def refit(bred: Bred | None, model: Model, encoded: list[Block], folds: Folds) -> Model:
+    """Add any detail to the main terms, by the same steps on all `encoded` rows."""
+    if not bred:
+        return model
     constant = folds.rows.X[:, :1]
     main = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded]) - constant
     start = constant + bred.start / bred.shrinkage * main
@@ -108,10 +110,10 @@ def refit(bred: Bred, model: Model, encoded: Sequence[Block], folds: Folds) -> D
     whole = main + bred.share * (eta - start)
     std = np.std(whole[:, np.hstack(folds.members)] - bred.eta, axis=1)
     curves = terms.curves * np.float32(bred.share)
-    return detail.with_terms(terms.weights, terms.bias, curves, std)
+    return model.plus(detail.with_terms(terms.weights, terms.bias, curves, std))
 
 
-def _ranked(detail: Detail, encoded: Sequence[Block]) -> Block:
+def _ranked(detail: Detail, encoded: list[Block]) -> Block:
     tables = detail.columns, detail.knots, detail.ranks
     ranked = [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
     return join(ranked)

@@ -1,83 +1,86 @@
 """The whole fit: from a source of rows to a fitted record."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from ..._model.fitted import Fitted
-from ..finalize.calibration import balanced, calibrated
+from ..effects.pilot import pilot
+from ..effects.selection import first_effects
+from ..finalize.calibration import balanced, left_out
+from ..finalize.effects import with_scores
 from ..finalize.errors import with_errors
-from ..finalize.laplace import mixture, of_terms
-from ..finalize.novelty import NOVELTY_BLOCKS, learn_novelty
+from ..finalize.laplace import mixture
+from ..finalize.novelty import learn_novelty
 from ..finalize.record import record
 from ..finalize.stages import freeze
-from ..losses import Loss
-from ..prepare.samples import Samples
-from ..prepare.scores import rescored
-from ..prepare.table import prepare
-from ..rows.blocks import join
+from ..losses.base import Loss
+from ..rows.blocks import BLOCK_ROWS, Rows, join
+from ..rows.design import arrange
 from ..rows.source import Source
 from ..solver.settings import Settings
 from .detail import breed, refit
-from .folds import cross_validate
-from .outputs import narrowed, widened
+from .folds import HELD_BLOCKS, cross_validate
+from .samples import Samples
 from .stagewise import enlarge, finish
 from .transforms import search
 
 
 def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
     """Return the fit, and whether it converged."""
-    # 1. Encode the columns, and deal the distinct rows to folds.
-    table, plain, units, loss, n_distinct = prepare(source, loss, settings)
-    samples = Samples(table, len(plain.source), settings)
+    # 1. Encode the columns, deal the distinct rows to folds, and find random effects.
+    table = arrange(source, loss.of_classes, settings.holds_out)
+    units, loss = loss.in_units(table.blocks, settings.output_weights)
+    units = units._replace(shift=units.shift + loss.logit_shift(table.class_weights))
+    table.blocks[:] = map(units.scaled, table.blocks)
+    table, plain, mixed = first_effects(table, loss)
+    samples, dates = Samples(table, plain, mixed, settings), table.distinct_dates()
+    whole = mixed.effects or loss.link == "log"  # Only these read all raw rows again.
+    raw = Rows(table.blocks[: None if whole else HELD_BLOCKS], mapper=source.mapper)
+    raw = source.remote(units.scaled, raw) if source.remote else raw
 
     # 2. Grow terms on a first sample, and carry them over to ever more rows. Do the same
     #    without each fold, beside a linear model.
-    searched = narrowed(loss, table.blocks[0], settings.r)
-    columns, path = search(plain, samples.first, table, searched, settings)
-    novelty = learn_novelty(columns.encoding, join(table.blocks[:NOVELTY_BLOCKS]))
-    for rows in samples.later(columns, path[-1].objective.rows):
-        path = enlarge(path, rows)
-    folds = settings.holds_out and cross_validate(path[-1], samples.judged, loss)
-    path = widened(finish(path), loss)
+    columns, state = search(plain, samples.first(mixed), table, loss, settings)
+    if mixed.effects:  # They may have stood for what the terms have now found.
+        mixed = pilot(mixed, columns, raw.sample, state.terms.values).fitted(raw)
+        state = enlarge(state, columns.rows(samples.first(mixed), source.mapper))
+    mixed, encoding = mixed._replace(encoding=columns.encoding), columns.encoding
+    state = reduce(enlarge, samples.later(columns, mixed, state.objective.rows), state)
+    folds = cross_validate(state, samples.judged) if settings.holds_out else None
+    state = finish(state)
     if source.remote:
-        local = path[-1].objective.rows
-        raw = source.remote(lambda block: block._replace(Y=units.apply(block.Y)), local)
-        terms, scaled = path[-1].terms, path[-1].objective.loss
-        columns = rescored(columns, terms, raw, scaled, list(source.ranks))
-        everything = source.remote(columns.preparing(units), local)
-        path, n_distinct = finish(enlarge(path, everything)), everything.n_rows
-    state, sample, encoding = path[-1], samples.encoded_sample(), columns.encoding
+        local, apply = state.objective.rows, columns.apply
+        rows = source.remote(lambda b: apply(mixed.shifted(units.scaled(b))), local)
+        state = finish(enlarge(state, rows))
 
+    # 3. Mix the linear model and the terms, as held-out rows show best.
+    shares = folds.shares() if folds and not settings.r else np.eye(2)[1]
+
+    # 4. Boost a detail on what they leave, and stop it on held-out rows.
+    bred = folds and breed(folds, shares, samples.encoded, encoding, source, settings)
+    shrinkage = bred.shrinkage if bred else 1.0
+    estimate = mixture(state, folds and folds.linear, shrinkage * shares)
+    sample = join(raw.blocks[: 2 + len(plain.source) // BLOCK_ROWS])
+    stages, dof = freeze(estimate, state, columns, mixed.encoded(sample), shrinkage)
     if folds:
-        # 3. Mix the linear model and the terms, as held-out rows show best.
-        models = folds.held_out(folds.predictions)
-        shares = np.eye(2)[1] if settings.r else folds.shares()
-        main = np.tensordot(shares, folds.predictions, 1)
-
-        # 4. Boost a detail on what they leave, and stop it on held-out rows.
-        bred = settings.most_small_terms and breed(
-            folds, main, samples.encoded, encoding, source.constraints, settings
-        )
-        shrinkage, eta = bred[-2:] if bred else (1.0, folds.held_out(main))
-        estimate = mixture(folds.linear, state, shrinkage * shares)
-        path = path if shares[1] else [state]
-        stages, dof = freeze(estimate, path, columns, sample, shrinkage)
-        if bred:
-            detail = refit(bred, stages[-1], samples.encoded, folds)
-            stages[-1] = stages[-1].plus(detail)
-        fitted = record(source, encoding, stages, dof, state, sample)
-        scores = folds.judge.explained(models[0], folds.held_out(main), eta)
-        fitted = replace(fitted, held_out=scores)
-        sample, held_eta = folds.encoded(samples.encoded), folds.judge.rows.X + eta
+        stages[-1] = refit(bred, stages[-1], samples.encoded, folds)
+        held, etas = folds.first(raw.blocks, shares, bred and bred.eta)
     else:
-        frozen = freeze(of_terms(state), path, columns, sample)
-        fitted = record(source, encoding, *frozen, state, sample)
-        fitted, held_eta = calibrated(fitted, state, sample), None
+        (encoded,) = samples.weighed([mixed.encoded(held := raw.sample)])
+        stages[-1], etas = left_out(stages[-1], state, encoded)
 
-    # 5. Learn the errors from held-out rows.
-    fitted = replace(units.restore(fitted), novelty=novelty, n_rows=n_distinct)
+    # 5. Fit the random effects to what is left, and learn the errors from held-out rows.
+    offsets, variances = mixed.left_out(held)
+    left = held, etas[-1] + offsets.sum(axis=0), variances.sum(axis=0)
+    mixed._replace(rest=stages[-1].eta).fitted(raw)
+    fitted = record(table, stages, dof, state, mixed, sample, left[:2])
+    if folds:
+        mixed = mixed._replace(loss=folds.judge.loss)
+        fitted = with_scores(fitted, mixed, dates, held, etas, offsets)
     if loss.link == "log" and settings.smoothing != 0:
-        fitted = balanced(fitted, source, state.objective.rows)
-    fitted = with_errors(fitted, state, source, units, sample, held_eta)
+        fitted = fitted.with_model(balanced(fitted.model, fitted.encoding, raw))
+    fitted = replace(fitted, novelty=learn_novelty(fitted.encoding, raw.blocks))
+    fitted = with_errors(fitted, source, units, state.objective.loss, left)
     return fitted, state.progress <= settings.eps_backfit

@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import eye_array
 
 from ..._utils.arrays import Array
-from ..finalize.freeze import bounded_predictions
-from ..losses import Loss
-from ..rows.blocks import Block, Rows, join
+from ..finalize.freeze import Frozen, with_margins
+from ..rows.blocks import LARGE_BLOCK_ROWS, N_FOLDS, Block, Rows, join
+from ..solver.judge import Judge
 from ..solver.linear import Linear, fit_linear
 from ..solver.objective import Objective
 from ..solver.state import State
-from .judge import Judge
-from .outputs import widen
 from .stagewise import begin, enlarge, finish, grow
 
 #: Folds are held out in turn until they have given this many independent rows.
 HELD_ROWS = 2000
+#: Errors are learnt from those that lie in so many first blocks.
+HELD_BLOCKS = 11
 
 
 class Folds(NamedTuple):
@@ -37,23 +39,27 @@ class Folds(NamedTuple):
         Such terms depart from the linear model far more at the rows that they have seen.
         Held-out rows seldom fall where they go wild, and so cannot judge them.
         """
-        (constant, Y, weights, _), loss = self.rows, self.judge.loss
-
-        def residuals(etas: Array) -> Array:
-            ats = (loss.derivatives(constant + eta, Y, weights) for eta in etas)
-            return np.array([at.residual for at in ats])
-
-        linear, terms = map(residuals, self.predictions)
-        departures = (linear - terms) ** 2 / weights
+        at, weights = self.judge._replace(rows=self.rows).at, self.rows.weights
+        linear, terms = ([at(e).residual for e in etas] for etas in self.predictions)
+        departures = np.subtract(linear, terms) ** 2 / weights
         unseen = self.held_out(departures).sum() / self.judge.rows.weights.sum()
         if 4 * unseen > departures.sum() / len(departures) / weights.sum():
             return self.judge.mix(self.held_out(self.predictions))
         return np.eye(2)[0]
 
-    def encoded(self, blocks: Sequence[Block]) -> Block:
-        """Return the held-out rows, with the X of `blocks`, whose first rows are these."""
-        X = join(blocks[: self.n_blocks]).X.take(np.hstack(self.members), axis=1)
-        return self.judge.rows._replace(X=X.astype(float))
+    def first(
+        self, raw: Sequence[Block], shares: Array, whole: Array | None
+    ) -> tuple[Block, Array]:
+        """Return the first held-out rows among `raw` ones, and three etas for them.
+
+        Those are of the linear model, of these `shares`, and of any `whole` with a detail.
+        """
+        linear, _ = both = self.held_out(self.predictions)
+        main, members = np.tensordot(shares, both, 1), np.hstack(self.members)
+        etas = np.array([linear, main, main if whole is None else whole])
+        rows, first = join(raw[:HELD_BLOCKS]), np.argsort(members)[:LARGE_BLOCK_ROWS]
+        first = first[members[first] < len(rows.weights)]
+        return rows.take(members[first]), (self.judge.rows.X + etas)[:, :, first]
 
     def held_out(self, predictions: Array) -> Array:
         """Keep of `predictions` (..., folds, outputs, rows) those of unseen rows."""
@@ -61,33 +67,31 @@ class Folds(NamedTuple):
         return np.concatenate([eta[..., rows] for eta, rows in by_fold], axis=-1)
 
 
-def cross_validate(state: State, samples: Sequence[Rows], loss: Loss) -> Folds | None:
+def cross_validate(state: State, samples: Sequence[Rows]) -> Folds | None:
     """Fit the last of `samples` anew without each fold, to at most the size of `state`.
 
     Each search starts afresh, for one that started from `state` would know its fold.
     """
-    (_, searched, settings, _), blocks = state.objective, samples[-1].blocks
+    (_, loss, settings, _), blocks = state.objective, samples[-1].blocks
     linear = fit_linear(samples[-1], loss)
     constant = linear.loss.start(samples[-1])[:, None]
     rows = join([b._replace(X=constant.repeat(len(b.weights), axis=1)) for b in blocks])
-    folds = np.unique(rows.folds)
-    if len(folds) < 2:
+    if len(folds := np.unique(labels := rows.clusters % N_FOLDS)) < 2:
         return None
-    sizes = np.bincount(rows.folds, rows.weights)[folds]
+    sizes = np.bincount(labels, rows.weights)[folds]
     folds = folds[: np.searchsorted(sizes.cumsum(), HELD_ROWS - 1) + 1]
     quiet = replace(settings, most_terms=state.n_terms, report=lambda sweep: None)
 
     def predictions(fold: int) -> Array:
         parts = [part for sample in samples if (part := sample.without(fold)).n_rows]
-        path = grow(begin(Objective(parts[0], searched, quiet)))
-        for larger in parts[1:]:
-            path = enlarge(path, larger)
-        terms = bounded_predictions(finish(path)[-1].terms, parts[-1], blocks)
-        line = fit_linear(parts[-1], linear.loss, linear)
-        straight = np.hstack([line.predict(b.X) for b in blocks])
-        return np.array([straight, widen(terms, searched)])
+        first, last = grow(begin(Objective(parts[0], loss, quiet))), parts[-1]
+        terms = finish(reduce(enlarge, parts[1:], first)).terms
+        frozen = Frozen(terms, last, eye_array(len(last.pools)))
+        model = frozen.model(with_margins(*last.extremes, last.blocks[0].X))
+        line, tables = fit_linear(last, linear.loss, linear), (b.X for b in blocks)
+        return np.dstack([[line.predict(X), model.eta(X)] for X in tables])
 
-    members = [np.flatnonzero(rows.folds == fold) for fold in folds]
+    members = [np.flatnonzero(labels == fold) for fold in folds]
     etas = np.stack(list(map(predictions, folds)), axis=1)
-    judge = Judge(rows.take(np.hstack(members)), loss if loss.quadratic else searched)
+    judge = Judge(rows.take(np.hstack(members)), loss)
     return Folds(rows, len(blocks), members, judge, etas - constant, linear)

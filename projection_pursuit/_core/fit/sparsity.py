@@ -4,13 +4,14 @@ Columns leave by backward elimination under the Laplace approximation, with the 
 parameters following (Hassibi and Stork's optimal brain surgeon). A pool leaves as a whole.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from ..finalize.laplace import inverse_roots
 from ..solver.backfit import backfit
-from ..solver.penalty import restore
 from ..solver.state import State
 from ..terms.layout import Layout
 
@@ -25,13 +26,12 @@ def sparsified(state: State) -> State:
     terms, old = state.terms, state.terms.layout
     if not (terms.n_terms and settings.turn and settings.smoothing != 0):
         return state
-    params, intercept = terms.params.copy(), terms.intercept.copy()
-    columns, noise = old.columns.copy(), state.noise()
-    tangents, n_outputs = terms.directions @ rows.covariance, old.n_outputs
+    params, columns, noise = terms.params.copy(), old.columns.copy(), state.noise()
+    tangents, price = terms.directions @ rows.covariance, np.log(max(rows.n, 3)) / 2
     for (active, free, ends), root in inverse_roots(state):
         covariance, used = noise * root @ root.T, old.columns[active]
         pools = np.full(len(root), -1)
-        for j, (first, last) in enumerate(ends[:, 2:]):
+        for j, (_, first, last) in enumerate(ends):
             # A direction's length is no parameter, and must not pass for an uncertain one.
             tangent = tangents[active][j, used[j]]
             along = covariance[:, first:last] @ tangent
@@ -39,23 +39,18 @@ def sparsified(state: State) -> State:
             pooled = rows.pools[used[j]]  # A term's only pool must stay.
             pools[first:last] = j * len(rows.pools) + pooled if np.ptp(pooled) else -1
         order = np.argsort(pools, kind="stable")
-        values = np.append(intercept, params[active][free])[order]
-        dof = np.append(np.ones(n_outputs), state.prior.dof[active][free])[order]
+        places = tuple(np.argwhere(free)[order].T)
+        values, dof = params[active][places], state.prior.dof[active][places]
         runs = np.flatnonzero(np.diff(pools[order], prepend=-1, append=-2))
-        price = np.log(max(rows.n, 3)) / 2
         budget = BUDGET * rows.n * free.sum() / old.free.sum()
         covariance = covariance[order][:, order].copy()
-        kept = _eliminate(values, covariance, runs, dof, price, budget)
-        values, kept = values[np.argsort(order)], kept[np.argsort(order)]
-        intercept, params[active][free] = values[:n_outputs], values[n_outputs:]
-        still = np.zeros(free.shape, dtype=bool)
-        still[free] = kept[n_outputs:]
-        columns[active] = still[:, old.first_weight :]
+        free[places] = _eliminate(values, covariance, runs, dof, price, budget)
+        params[active][places], columns[active] = values, free[:, old.size :]
     if (columns == old.columns).all() or not columns.any(axis=1).all():
         return state
-    restore(params, 0 * params, old.size, rows.covariance)
-    proposal = state._replace(terms=terms.moved(intercept, params))
-    sparse = backfit(proposal, 1, Layout(old.smoothers, columns, n_outputs))
+    rows.standardise(params[:, old.size :])
+    proposal = state._replace(terms=replace(terms, params=params))
+    sparse = backfit(proposal, 1, Layout(old.smoothers, columns))
     if sparse.score() > (1 + 3 * BUDGET) * state.score():
         return state
     return sparse._replace(history=state.history, progress=state.progress)

@@ -1,4 +1,4 @@
-"""From a path to a longer or better one. A path holds fitted states of rising size."""
+"""From a state to one with more terms, more knots or more rows."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,7 +6,7 @@ from math import exp, inf, log
 
 import numpy as np
 
-from ..losses import EXACT
+from ..losses.base import EXACT
 from ..rows.blocks import Rows
 from ..search.new_term import new_term
 from ..solver.backfit import backfit, converge
@@ -16,8 +16,6 @@ from ..solver.state import State
 from ..terms.layout import Layout
 from .sparsity import sparsified
 
-Path = list[State]
-
 #: The one price: the share of the score that a further term must remove, where a detail
 #: can take what is left. Any other addition must remove its square.
 PRICE = 0.05
@@ -25,27 +23,27 @@ PRICE = 0.05
 LUCK = 8.0
 
 
-def begin(objective: Objective) -> Path:
-    """Return the model without terms, and for many classes that of straight ones.
+def begin(objective: Objective) -> State:
+    """Return the model without terms, or for many classes that of straight ones.
 
     Each class needs a logit of its own, and no one of those pays without the others.
     """
     state, (rows, loss, settings, _) = State.constant(objective).adapted(), objective
     if loss.link != "softmax" or not settings.turn or rows.constraints:
-        return [state]
+        return state
     linear = fit_linear(rows, loss, max_steps=8)
-    seeded = state._replace(terms=state.terms.moved(linear.intercept))
+    seeded = state._replace(terms=replace(state.terms, intercept=linear.intercept))
     axes = list(zip(*linear.axes(rows), strict=True))[: settings.most_terms]
     for direction, loadings, slope in axes:
         variance = slope**2 / 4 / linear.dof * len(loadings)
         line = partial(np.multiply, slope)
         seeded = seeded.appended(direction, loadings, line, variance)
-    return [state, backfit(seeded.measured(), 2)] if axes[1:] else [state]
+    return backfit(seeded.measured(), 2) if axes[1:] else state
 
 
-def grow(path: Path, limit: float = inf) -> Path:
+def grow(state: State, limit: float = inf) -> State:
     """Add terms until two searches in a row have failed to pay the price."""
-    state, failures, settings = path[-1], 0, path[-1].objective.settings
+    failures, settings = 0, state.objective.settings
     limit = min(limit, settings.most_terms)
     while failures < 2 and state.n_terms < limit and state.score() > EXACT**0.75:
         larger = new_term(state, again=failures > 0)
@@ -58,11 +56,11 @@ def grow(path: Path, limit: float = inf) -> Path:
             reached = (state.outlying - larger.outlying) / state.misfit()
             price = max(price - reached, PRICE**2)
         if kept := larger and _attempt(state, larger, price):
-            state = refine_knots(kept.adapted())
-            path, failures = [*path, state], 0
+            kept = kept._replace(earlier=(*state.earlier, state.terms))
+            state, failures = refine_knots(kept.adapted()), 0
         else:
             failures += 1
-    return path
+    return state
 
 
 def _attempt(
@@ -80,40 +78,35 @@ def _attempt(
 
 def refine_knots(state: State) -> State:
     """Double the knots of the curves that use most of their basis, while that pays."""
-    objective = state.objective
+    old, objective = state.terms.layout, state.objective
+    used = state.prior.dof[:, 1 : old.size].sum(axis=1)
+    smoothers = tuple(
+        (4 * dof >= 3 * (smoother.size - 1) and smoother.finer()) or smoother
+        for smoother, dof in zip(old.smoothers, used, strict=True)
+    )
+    if smoothers == old.smoothers:
+        return state
     # Knots must pay for their degrees of freedom, even where terms need not.
-    settings = replace(objective.settings, r=None)
-    state = state._replace(objective=objective._replace(settings=settings))
-    while state.score() < state.refine_below:
-        old = state.terms.layout
-        used = state.prior.dof[:, : old.size].sum(axis=1)
-        smoothers = tuple(
-            (4 * dof >= 3 * smoother.size and smoother.finer()) or smoother
-            for smoother, dof in zip(old.smoothers, used, strict=True)
-        )
-        if smoothers == old.smoothers:
-            break
-        layout = Layout(smoothers, old.columns, old.n_outputs)
-        refined = _attempt(state, state, PRICE**2, layout)
-        state = refined or state._replace(refine_below=state.score() / 2)
-    return state._replace(objective=objective)
+    judged = objective._replace(settings=replace(objective.settings, r=None))
+    trial = state._replace(objective=judged)
+    refined = _attempt(trial, trial, PRICE**2, Layout(smoothers, old.columns))
+    return refine_knots(refined._replace(objective=objective)) if refined else state
 
 
-def enlarge(path: Path, rows: Rows) -> Path:
-    """Carry the path over to more rows, where more terms and knots may pay."""
-    state, before = path[-1], path[-1].objective.rows
-    objective = state.objective.on(rows, state.terms)
+def enlarge(state: State, rows: Rows) -> State:
+    """Carry a state over to more rows, where more terms and knots may pay."""
+    objective, before = state.objective.on(rows, state.terms), state.objective.rows
     if not state.n_terms:
         return grow(begin(objective))
-    sums = np.multiply([state.deviance, state.outlying], rows.n / before.n)
-    carried = State(objective, state.terms, state.prior, *sums)
-    state = carried._replace(dispersion=state.dispersion, history=state.history)
-    path = [*path[:-1], refine_knots(backfit(state.adapted()))]
     # Once luck was a small part of the price, more rows will show no further term.
-    growing = path[-2].objective.rows is before or before.n < 4 * LUCK / PRICE**2
-    return grow(path) if growing else path
+    last_added = next(s.n_rows for s in state.history if s.n_terms == state.n_terms)
+    growing = last_added == before.n_rows or before.n < 4 * LUCK / PRICE**2
+    sums = np.multiply([state.deviance, state.outlying], rows.n / before.n)
+    state = state._replace(objective=objective, deviance=sums[0], outlying=sums[1])
+    state = refine_knots(backfit(state._replace(damping=0.0).adapted()))
+    return grow(state) if growing else state
 
 
-def finish(path: Path) -> Path:
-    """Settle the last state of the path, and drop the columns that it does not need."""
-    return [*path[:-1], sparsified(converge(path[-1]))]
+def finish(state: State) -> State:
+    """Settle a state, and drop the columns that it does not need."""
+    return sparsified(converge(state))

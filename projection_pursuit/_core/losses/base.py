@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows, Sums
-from ..rows.moments import column_moments
+from ..rows.moments import pooled, summarise
 from .units import TargetUnits, weighed_units
 
 #: The unexplained share of the variance at which a fit counts as exact.
@@ -28,24 +28,16 @@ class Derivatives(NamedTuple):
     coupling: Array | None = None
     outlying: float = 0.0  # the part of the deviance that outliers add
 
-    def noise(self, weights: Array) -> float:
-        """Return the mean square of the residuals over the mean curvature."""
-        return float(np.sum(self.residual**2 / weights) / self.curvature.sum()) + EXACT
-
     def diagonal(self) -> Array:
         """Return each output's curvature, with the others held."""
         if self.coupling is None:
             return self.curvature
         return np.maximum(self.curvature - self.coupling**2, 0)
 
-    def gram(self, changes: Array) -> Array:
-        """Return the Hessian along some `changes` (count, outputs, rows) of eta."""
-        flat = changes.reshape(len(changes), -1)
-        gram = (flat * self.curvature.ravel()) @ flat.T
-        if self.coupling is not None:
-            coupled = np.einsum("mki,ki->mi", changes, self.coupling)
-            gram -= coupled @ coupled.T
-        return gram
+    def bend(self, change: Array) -> float:
+        """Return the curvature along a `change` of eta."""
+        coupled = 0 if self.coupling is None else np.sum(change * self.coupling, axis=0)
+        return float(np.vdot(change**2, self.curvature) - np.vdot(coupled, coupled))
 
 
 class Loss:
@@ -70,6 +62,10 @@ class Loss:
         """Expand the loss of targets Y around eta (outputs, rows)."""
         raise NotImplementedError
 
+    def offset(self, Y: Array, offsets: Array) -> Array:
+        """Return targets whose loss around eta is that of Y around `eta + offsets`."""
+        return Y - offsets if self.link == "identity" else np.vstack([Y, offsets])
+
     def deviance(self, rows: Rows, eta: Callable[[Array], Array]) -> Sums:
         """Return the deviance of some rows and its outlying part, given X's way to eta."""
 
@@ -88,25 +84,25 @@ class Loss:
         return n_targets
 
     def logit_shift(self, class_weights: Array) -> Array:
-        """Return what weighing whole classes adds to eta, for a loss of classes."""
-        raise NotImplementedError
+        """Return what weighing whole classes adds to eta."""
+        return np.zeros(1)
 
     def check(self, target: Array) -> None:
         """Raise ValueError for a target outside the loss's range."""
 
-    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
-        """Find units in which a constant has a loss of about 1, given outputs' weights."""
+    def in_units(
+        self, blocks: Sequence[Block], weights: Array | None
+    ) -> tuple[TargetUnits, Self]:
+        """Find units in which a constant has a loss of about 1, and the loss in those.
+
+        `weights` are those of the outputs.
+        """
         centre, deviation = self._location_and_scale(blocks)
         unit = weighed_units(deviation, weights)
-        return TargetUnits(centre, unit, centre, unit)
+        return TargetUnits(centre, unit, centre, unit), self
 
-    def weighed(self, blocks: Sequence[Block], weights: Array | None) -> Self:
-        """Return the loss with any part of the outputs' weights that no unit can give."""
-        return self
-
-    def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, Array]:
-        moments = column_moments(blocks, lambda block: block.Y)
-        return moments.mean, moments.deviation
+    def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, ...]:
+        return pooled(summarise(block.Y, block.weights) for block in blocks)[2:4]
 
     def start(self, rows: Rows) -> Array:
         """Return the best constant eta."""
@@ -115,10 +111,6 @@ class Loss:
     def adapted(self, rows: Rows, eta: Callable[[Array], Array], dof: float) -> Self:
         """Return the loss with any scale of its own set by the present errors."""
         return self
-
-    def deviation(self, dispersion: float) -> Array:
-        """Return the deviation of the noise, for each output or for all."""
-        return np.sqrt([dispersion * self.inefficiency])
 
     def misfit(self, deviance: float, n: float) -> float:
         """Restate the deviance of n targets as a sum of squares of their noise."""
@@ -143,7 +135,6 @@ class SquaredError(Loss):
     has_intervals = quadratic = True
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        """Expand the loss of targets Y around eta (outputs, rows)."""
         error = Y - eta
         residual = error * weights
         curvature = weights[None].repeat(len(Y), axis=0)

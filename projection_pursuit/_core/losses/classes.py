@@ -1,6 +1,7 @@
-"""Likelihoods of class labels. Y is one row of class numbers."""
+"""Likelihoods of class labels. Y is a row of class numbers, above any offsets."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -25,8 +26,8 @@ class Softmax(Loss):
         self.n_classes = n_classes
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        """Expand the loss of targets Y around eta (outputs, rows)."""
         truth = Y[0].astype(np.intp), np.arange(len(weights))
+        eta = eta + Y[1:] if len(Y) > 1 else eta
         shifted = eta - eta.max(axis=0)
         true_logits = shifted[truth]
         p = np.exp(shifted, out=shifted)
@@ -56,20 +57,21 @@ class Softmax(Loss):
         logs[seen] = np.log(class_weights[seen]) - np.log(class_weights[seen]).mean()
         return logs if self.n_classes > 2 else np.diff(logs)
 
-    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
+    def in_units(
+        self, blocks: Sequence[Block], weights: Array | None
+    ) -> tuple[TargetUnits, Self]:
         """Leave the class numbers as they are."""
-        return TargetUnits(np.zeros(1), np.ones(1), np.zeros(1), np.ones(1))
+        return TargetUnits(np.zeros(1), np.ones(1), np.zeros(1), np.ones(1)), self
 
     def start(self, rows: Rows) -> Array:
-        """Return the logits of the classes' shares."""
-        size = (
-            self.n_classes
-        )  # A class can be missing from a sample, or have no weight.
-        (totals,) = rows.reduce(
-            lambda b: (np.bincount(b.Y[0].astype(int), b.weights, size),)
-        )
-        logits = np.log(np.maximum(totals, RULED_OUT))
-        return logits - logits.mean()
+        """Return the logits of the classes' shares, and Newton steps for any offsets."""
+        n = self.n_classes  # A class can be missing from a sample, or have no weight.
+        sums = rows.reduce(lambda b: (np.bincount(b.Y[0].astype(int), b.weights, n),))
+        logits = self.logit_shift(np.maximum(sums[0], RULED_OUT))
+        for _ in range(4 * (len(rows.blocks[0].Y) > 1)):
+            at = self.derivatives(logits[:, None], *rows.sample[1:3])
+            logits += at.residual.sum(axis=1) / self.safe_curvature(at).sum(axis=1)
+        return logits
 
     def dispersion(self, deviance: float, n: float, dof: float) -> float:
         """Return 1: a probability fixes its own noise."""
@@ -89,9 +91,8 @@ class Logistic(Softmax):
         super().__init__(2)
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        """Expand the loss of targets Y around eta (outputs, rows)."""
-        sign = 2 * Y - 1
-        margin = sign * eta
+        sign = 2 * Y[:1] - 1
+        margin = sign * (eta + Y[1:] if len(Y) > 1 else eta)
         small = np.exp(-np.abs(margin))
         likelier = 1 / (1 + small)
         losses = np.log1p(small) - np.minimum(margin, 0)
@@ -99,7 +100,3 @@ class Logistic(Softmax):
         curvature = (small * likelier**2 + LEAST_CURVATURE) * weights
         deviance = 2 * float(losses[0] @ weights)
         return Derivatives(deviance, sign * wrong * weights, curvature)
-
-    def start(self, rows: Rows) -> Array:
-        """Return the logit of the second class's share."""
-        return np.diff(super().start(rows))

@@ -68,7 +68,7 @@ class ScaledLoss(Loss):
     def adapted(self, rows: Rows, eta: Callable[[Array], Array], dof: float) -> Self:
         """Return the loss with its scale and noise set by the present errors."""
         sample = rows.sample
-        errors = sample.Y - eta(sample.X)
+        errors = sample.Y[: len(at := eta(sample.X))] - at
         loss = self.rescaled(errors, sample, dof / len(errors), rows.n)
 
         def measure(block: Block) -> Sums:
@@ -95,6 +95,11 @@ class ScaledLoss(Loss):
 class RobustLoss(ScaledLoss):
     """A loss that outliers hardly move, so that they must not set its units either."""
 
+    level: float
+
+    def start(self, rows: Rows) -> Array:
+        return quantiles(rows.sample.Y, rows.sample.weights, self.level)
+
     def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, Array]:
         deviation, sample = super()._location_and_scale(blocks)[1], blocks[0]
         centre = quantiles(sample.Y, sample.weights, 0.5)
@@ -111,10 +116,9 @@ class Huber(RobustLoss):
 
     threshold: Array = field(default_factory=lambda: np.ones((1, 1)))
     inefficiency = 1.16  # The curvature's bound over its true mean, on normal noise.
-    has_intervals = True
+    has_intervals, level = True, 0.5
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        """Expand the loss of targets Y around eta (outputs, rows)."""
         error, far = Y - eta, OUTLIER * self.threshold
         size, faint = np.abs(error), OUTLIER**-2 * 4
         inner, outer = np.minimum(size, self.threshold), np.maximum(size, far)
@@ -126,10 +130,6 @@ class Huber(RobustLoss):
         outlying = 2 * np.sum(self.threshold * beyond @ weights)
         deviance = tame + outlying
         return Derivatives(deviance, error * curvature, curvature, None, outlying)
-
-    def start(self, rows: Rows) -> Array:
-        """Return the median."""
-        return quantiles(rows.sample.Y, rows.sample.weights, 0.5)
 
     def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Set the threshold that is 95% efficient on normal noise."""
@@ -147,7 +147,6 @@ class Quantile(RobustLoss):
     inefficiency = 1.48  # The floor, and the fit's pull on the rows near it, add to it.
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        """Expand the loss of targets Y around eta (outputs, rows)."""
         errors = (Y - eta) / self.spread
         u = errors / self.bandwidth
         above = expit(u)
@@ -163,10 +162,6 @@ class Quantile(RobustLoss):
         excess = np.maximum(2 * losses - OUTLIER, 0)
         outlying = np.sum(self.spread**2 * excess @ weights)
         return Derivatives(deviance, residual, curvature, None, outlying)
-
-    def start(self, rows: Rows) -> Array:
-        """Return the quantile."""
-        return quantiles(rows.sample.Y, rows.sample.weights, self.level)
 
     def rescaled(self, errors: Array, sample: Block, dof: float, n: float) -> Self:
         """Round the corner so as to push the fit out as far as overfitting pulls it in."""

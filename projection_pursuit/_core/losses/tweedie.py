@@ -29,6 +29,7 @@ class Tweedie(ScaledLoss):
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
         """Expand the loss of targets Y around eta, with the expected curvature."""
         power, wildest = self.power, 200 / self.power
+        Y, eta = Y[: len(eta)], eta + Y[len(eta) :] if len(Y) > len(eta) else eta
         # A trial step may be wild, and is then refused.
         eta, weights = eta.clip(-wildest, wildest), self.precision * weights
         ratio, information = Y * np.exp(-eta), np.exp((2 - power) * eta) * weights
@@ -53,30 +54,25 @@ class Tweedie(ScaledLoss):
                 f"The {name or f'Tweedie loss with power={self.power}'} needs y that is "
                 f"{'positive' if positive else 'not negative'}, got {least}."
                 + " For zeros, use loss='tweedie' with a power below 2."
-                * int(least == 0)
+                * (not least)
             )
 
-    def units(self, blocks: Sequence[Block], weights: Array | None) -> TargetUnits:
+    def in_units(
+        self, blocks: Sequence[Block], weights: Array | None
+    ) -> tuple[TargetUnits, Self]:
         """Divide each output by its mean."""
-        mean, _ = self._location_and_scale(blocks)
-        return TargetUnits(0 * mean, mean, np.log(mean), np.ones(len(mean)))
-
-    def weighed(self, blocks: Sequence[Block], weights: Array | None) -> Self:
-        """Use that a constant's deviance is about the variance over the mean's power."""
         mean, deviation = self._location_and_scale(blocks)
-        root = mean ** (1 - self.power / 2)
-        unit = weighed_units(deviation / mean * root, weights)
-        return replace(self, precision=(root / unit)[:, None] ** 2)
-
-    def _location_and_scale(self, blocks: Sequence[Block]) -> tuple[Array, Array]:
-        mean, deviation = super()._location_and_scale(blocks)
         mean = np.where(mean > 0, mean, 1.0)
-        return mean, np.where(deviation > 0, deviation, mean)
+        # A constant's deviance is about the variance over the mean's power.
+        root = mean ** (1 - self.power / 2)
+        variation = np.where(deviation > 0, deviation / mean, 1)
+        unit = weighed_units(variation * root, weights)
+        units = TargetUnits(0 * mean, mean, np.log(mean), np.ones(len(mean)))
+        return units, replace(self, precision=(root / unit)[:, None] ** 2)
 
     def start(self, rows: Rows) -> Array:
-        """Return the logarithm of the mean."""
-        return np.log(super().start(rows) + EXACT)
-
-    def deviation(self, dispersion: float) -> Array:
-        """Return each output's deviation where its mean is 1."""
-        return np.sqrt(dispersion / self.precision[:, 0])
+        """Return the logarithm of the mean, over that which any offsets give."""
+        means, count = super().start(rows), len(self.precision)
+        _, Y, weights, _ = rows.sample
+        offset = np.exp(Y[count:]) @ weights / weights.sum() if len(Y) > count else 1
+        return np.log(means[:count] / offset + EXACT)

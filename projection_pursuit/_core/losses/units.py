@@ -1,13 +1,11 @@
-"""From targets in the user's units to those that the fit works in, and models back."""
+"""From targets in the user's units to those that the fit works in, and back."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._model.fitted import Fitted
-from ..._model.predictor import Model
 from ..._utils.arrays import Array
+from ..rows.blocks import Block
 
 #: Further out than this many units a target pulls no harder on a robust loss, and
 #: would only drown the digits of its sum.
@@ -25,27 +23,16 @@ class TargetUnits(NamedTuple):
     shift: Array
     gain: Array
 
-    def apply(self, Y: Array) -> Array:
-        """Scale targets (outputs, rows)."""
+    def scaled(self, block: Block) -> Block:
+        """Scale the targets of a block."""
         divisor = np.where(self.unit > 0, self.unit, np.inf)
-        scaled = (Y - self.centre[:, None]) / divisor[:, None]
-        return scaled.clip(-FARTHEST, FARTHEST)
+        scaled = (block.Y - self.centre[:, None]) / divisor[:, None]
+        return block._replace(Y=scaled.clip(-FARTHEST, FARTHEST))
 
     def undo(self, Y: Array) -> Array:
         """Return scaled targets (outputs, rows) to their units, with zeros exact."""
-        zero = self.apply(np.zeros((len(Y), 1))) == Y
-        own = self.centre[:, None] + self.unit[:, None] * Y
-        return np.where(zero & (np.abs(own) <= 1e-9 * self.unit[:, None]), 0.0, own)
-
-    def to_working(self, model: Model) -> Model:
-        """Rewrite a user's model as one of the scaled targets."""
-        gain = 1 / np.where(self.gain > 0, self.gain, np.inf)
-        return model.rescaled(-self.shift * gain, gain)
-
-    def restore(self, fitted: Fitted) -> Fitted:
-        """Rewrite the models of a fit in the targets' own units."""
-        stages = tuple(s.rescaled(self.shift, self.gain) for s in fitted.stages)
-        return replace(fitted, stages=stages)
+        restored = self.centre[:, None] + self.unit[:, None] * Y
+        return restored * (np.abs(restored) > 1e-15 * np.abs(self.centre[:, None]))
 
 
 def weighed_units(deviation: Array, weights: Array | None) -> Array:

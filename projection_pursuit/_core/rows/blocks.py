@@ -21,17 +21,18 @@ BLOCK_ROWS, SMALL_BLOCKS = 1000, 8
 LARGE_BLOCK_ROWS = 8000
 #: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
 TASK_BLOCKS = 3
+N_FOLDS, NO_COLUMNS = 4, np.empty(0)
 
 Sums = tuple[Any, ...]
 
 
 class Block(NamedTuple):
-    """A run of rows. Each belongs to a fold, whose rows are held out together."""
+    """A run of rows. Those of a cluster are held out together."""
 
     X: Array  # (columns, rows)
     Y: Array  # (outputs, rows)
     weights: Array
-    folds: Array
+    clusters: Array  # a number, whose remainder over N_FOLDS is the fold
 
     def take(self, rows: Array | slice) -> "Block":
         """Copy the rows that a slice, a mask or their numbers choose."""
@@ -53,11 +54,10 @@ def split(
     Y: Array,
     rows: Array,
     weights: Array,
-    folds: Array | None = None,
+    clusters: Array,
     mapper: Mapper = map,
 ) -> list[Block]:
     """Copy the numbered `rows` of X and Y into blocks, which hold views of `weights`."""
-    labels = np.zeros(len(rows), np.uint8) if folds is None else folds
     small = min(SMALL_BLOCKS * BLOCK_ROWS, len(rows))
     starts = [*range(0, small, BLOCK_ROWS), *range(small, len(rows), LARGE_BLOCK_ROWS)]
 
@@ -65,7 +65,7 @@ def split(
         part = slice(*ends)
         dtype = np.float64 if ends[0] < small else X.dtype
         cells, targets = by_column(X[rows[part]], dtype), by_column(Y[rows[part]])
-        return Block(cells, targets, weights[part], labels[part])
+        return Block(cells, targets, weights[part], clusters[part])
 
     return list(mapper(copy, pairwise([*starts, len(rows)])))
 
@@ -74,10 +74,6 @@ def compact(block: Block) -> Block:
     """Hold a large block's standardised X in single precision, to halve its memory."""
     large = len(block.weights) > BLOCK_ROWS
     return block._replace(X=block.X.astype(np.float32)) if large else block
-
-
-def _widened(block: Block) -> Block:
-    return block._replace(X=np.asarray(block.X, dtype=float))
 
 
 def join(blocks: Sequence[Block]) -> Block:
@@ -99,7 +95,7 @@ class Rows:
     def __init__(
         self,
         blocks: Sequence[Block],
-        pools: Array,
+        pools: Array = NO_COLUMNS,
         mapper: Mapper = map,
         constraints: Constraints | None = None,
     ) -> None:
@@ -114,14 +110,19 @@ class Rows:
         """Return other blocks of the same columns."""
         return Rows(blocks, self.pools, self.mapper, self.constraints)
 
-    def columns_of(self, direction: Array) -> Array:
-        """Return the mask of the columns that a term along `direction` may use."""
-        free = np.ones(len(direction), dtype=bool)
-        return self.constraints.columns_of(direction) if self.constraints else free
+    def map(self, change: Callable[[Block], Block]) -> "Rows":
+        """Return the same rows, changed block by block."""
+        return self.holding(list(self.mapper(change, self.blocks)))
+
+    def standardise(self, directions: Array) -> Array:
+        """Give the projections the variance 1, in place. Return their deviations."""
+        variances = np.vecdot(directions @ self.covariance, directions)[:, None]
+        directions /= (deviations := np.sqrt(np.where(variances > 0, variances, 1.0)))
+        return deviations
 
     def without(self, fold: int) -> "Rows":
         """Return the rows of the other folds."""
-        parts = (block.take(block.folds != fold) for block in self.blocks)
+        parts = (block.take(block.clusters % N_FOLDS != fold) for block in self.blocks)
         return self.holding([part for part in parts if len(part.weights)])
 
     def reduce(
@@ -132,7 +133,8 @@ class Rows:
         """Combine `measure(block)` over all blocks, in a fixed order."""
 
         def task(start: int) -> Sums:
-            blocks = map(_widened, self.blocks[start : start + TASK_BLOCKS])
+            part = self.blocks[start : start + TASK_BLOCKS]
+            blocks = (b._replace(X=np.asarray(b.X, float)) for b in part)
             return reduce(combine, map(measure, blocks))
 
         # Threads only get in each other's way on small blocks.

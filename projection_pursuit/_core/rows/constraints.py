@@ -20,11 +20,6 @@ class Constraints(NamedTuple):
     most: int | None = None  # the most input columns in a term
     sets: Array | None = None  # (sets, input columns), a mask: a term keeps to one set
 
-    @property
-    def separates(self) -> bool:
-        """Whether any columns must not interact."""
-        return self.most is not None or self.sets is not None
-
     def on(self, encoding: Encoding) -> "Constraints":
         """Restate constraints on input columns for the encoded ones."""
         signs = self.signs[encoding.source] * encoding.mask(encoding.numbers)
@@ -33,10 +28,6 @@ class Constraints(NamedTuple):
     def take(self, columns: Array) -> "Constraints":
         """Return the constraints on some of the columns."""
         return self._replace(signs=self.signs[columns], source=self.source[columns])
-
-    def rising(self, columns: Array) -> Array:
-        """Return which terms must rise, given masks (terms, columns) of what they use."""
-        return (columns & (self.signs != 0)).any(axis=-1)
 
     def companions(self, sizes: Array) -> Array:
         """Return masks of the columns that may interact and hold most of `sizes`."""
@@ -52,11 +43,11 @@ class Constraints(NamedTuple):
         """Return the nearest directions that terms may have. Each gives up to three."""
         both = np.vstack([directions, -directions])
         signed = both * (both * self.signs >= 0)
-        rising = signed[self.rising(signed != 0)]
+        rising = signed[(signed * self.signs).any(axis=1)]
         directions = np.vstack([directions * (self.signs == 0), rising])
         return directions * self.companions(directions**2)
 
     def columns_of(self, direction: Array) -> Array:
         """Return the mask of the columns that a term with an allowed direction may use."""
         mask = self.companions(direction[None] ** 2)[0]
-        return mask & (self.rising(direction != 0) | (self.signs == 0))
+        return mask & ((direction * self.signs).any() | (self.signs == 0))

@@ -1,7 +1,7 @@
 """From rows in any order to the distinct ones, in an order that their content sets."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
@@ -14,55 +14,30 @@ from .blocks import BLOCK_ROWS, by_column
 STEPS = 65521.318309
 
 
-class Distinct(NamedTuple):
-    """The distinct rows of positive weight."""
-
-    rows: Array  # their numbers
-    weights: Array  # summed over their copies
-    keys: Array  # equal for equal X, in the order of the table
-
-
 def distinct_rows(
     X: Array, others: Sequence[Array], weights: Array, mapper: Mapper = map
-) -> Distinct:
-    """Merge rows that are equal in X and in the `others` (rows, columns), and order them.
+) -> tuple[Array, Array]:
+    """Return the rows that differ in X or the `others`, and their copies' summed weights.
 
     The order depends on the rows' content and not on its units, and any first part of it
     is a fair sample.
     """
-    kept = weights > 0
-    coarse, exact = np.zeros((2, len(X)), dtype=np.uint64)
-    _hash_rows(X, kept, coarse, exact, mapper)
-    keys = exact.copy()
-    for table in others:
-        _hash_rows(table, kept, coarse, exact, mapper)
+    kept, (coarse, exact) = weights > 0, np.zeros((2, len(X)), dtype=np.uint64)
+
+    def mix(table: Array, low: Array, high: Array, start: int) -> None:
+        part = slice(start, start + BLOCK_ROWS)
+        columns = by_column(table[part] + 0.0)  # Minus zero is zero.
+        _mix(columns, columns.view(np.uint64), low, high, coarse[part], exact[part])
+
+    for table in X, *others:
+        counted = table if kept.all() else table[kept]
+        low, high = (end.reduce(counted).astype(float) for end in (np.fmin, np.fmax))
+        list(mapper(partial(mix, table, low, high), range(0, len(X), BLOCK_ROWS)))
     coarse ^= (coarse ^ exact) & np.uint64(2**24 - 1)  # Exact bits settle ties.
     rows = np.argsort(coarse)
     rows = rows[kept[rows]]
     firsts = np.flatnonzero(np.append(True, np.diff(exact[rows]) != 0))
-    numbers = rows[firsts].astype(np.min_scalar_type(len(X)))
-    return Distinct(numbers, np.add.reduceat(weights[rows], firsts), keys)
-
-
-def _hash_rows(
-    table: Array, kept: Array, coarse: Array, exact: Array, mapper: Mapper
-) -> None:
-    """Mix each row's rounded cells into `coarse`, and their bits into `exact`."""
-    parts = [slice(i, i + BLOCK_ROWS) for i in range(0, len(table), BLOCK_ROWS)]
-
-    def ends(part: slice) -> tuple[Array, Array]:
-        columns = by_column(table[part][kept[part]])
-        low = np.fmin.reduce(columns, axis=1, initial=np.inf)
-        return low, np.fmax.reduce(columns, axis=1, initial=-np.inf)
-
-    def mix(part: slice) -> None:
-        columns = by_column(table[part])
-        columns += 0.0  # Minus zero is zero.
-        _mix(columns, columns.view(np.uint64), low, high, coarse[part], exact[part])
-
-    lows, highs = zip(*mapper(ends, parts), strict=True)
-    low, high = np.min(lows, axis=0), np.max(highs, axis=0)
-    list(mapper(mix, parts))
+    return rows[firsts], np.add.reduceat(weights[rows], firsts)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
-from ..losses import Derivatives
+from ..losses.base import Derivatives
 from ..rows.blocks import Block, Sums
 from ..solver.state import State
 
@@ -45,9 +45,8 @@ def binned_residuals(
 
 def leading_loadings(residual: Array, curvature: Array) -> Array:
     """Return the unit loadings that best serve one binned residual (bins, outputs)."""
-    if residual.shape[1] == 1:
-        return np.ones(1)
-    return np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
+    loadings = np.linalg.svd(residual / curvature**0.5, full_matrices=False)[2][0]
+    return loadings * np.copysign(1, loadings[0])
 
 
 @kernel

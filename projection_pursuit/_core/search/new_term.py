@@ -1,10 +1,9 @@
 """From a state to one with a new term, fitted while the others are held."""
 
-from math import sqrt
-
 import numpy as np
 
 from ..solver.gauss_newton import step
+from ..solver.loadings import step_loadings
 from ..solver.state import State
 from .sharp import sharp_starts
 from .starts import starts
@@ -13,16 +12,16 @@ from .starts import starts
 def new_term(state: State, *, again: bool) -> State | None:
     """Step once from several starts, and follow the best. A second search is wider."""
     whole, settings = state.objective, state.objective.settings
-    if whole.coreset:
-        state = state.on(whole._replace(rows=whole.coreset, coreset=None))
+    state = state.on(whole.thinned) if whole.coreset else state
     # On many rows, a small share of the loss is well beyond chance.
-    tolerance = settings.eps_stage * min(sqrt(500 / whole.rows.n), 1.0)
+    tolerance = settings.eps_stage * min(500 / whole.rows.n, 1) ** 0.5
     active = slice(state.n_terms, state.n_terms + 1)
 
     def descend(state: State, max_iter: int) -> State:
         for _ in range(max_iter):
             state, gain = step(state, active)
-            if gain < tolerance:
+            state, more = step_loadings(state, active)
+            if gain + more < tolerance:
                 break
         return state
 

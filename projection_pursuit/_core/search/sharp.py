@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._utils.arrays import Array
 from ..solver.state import State
-from ..terms.smoothers import LEAST_SEGMENTS, MOST_SEGMENTS, spline
+from ..terms.smoothers import LEAST_SEGMENTS, MOST_SEGMENTS, smoother_of
 from .bins import binned_residuals, leading_loadings
 
 #: Each segment of a spline has two bins.
@@ -37,7 +37,7 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
         by_chance = 2 * state.sharing * sums[..., -1]
         return np.sum((squares - by_chance) / (sums[..., 0] + 1e-300), axis=1)
 
-    gains = np.array(list(map(gain, levels)))
+    gains = np.array(list(map(gain, levels))) * (high > low)
     gains[0] /= 2  # A smooth start will mostly have found what the coarsest bins show.
     level, k = np.unravel_index(gains.argmax(), gains.shape)
     if gains[level, k] <= rival or not settings.smoother.finer():
@@ -54,6 +54,8 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
         loadings,
         lambda z: np.interp(z, centres, heights[filled]),
         gains[level, k] / weights.sum(),
-        spline(settings.smoother.degree, max(len(weights) // 2, 2 * LEAST_SEGMENTS)),
+        smoother_of(
+            settings.smoother.degree, max(len(weights) // 2, 2 * LEAST_SEGMENTS)
+        ),
         only,
     )

@@ -1,13 +1,14 @@
 """From a model's residuals to the starts of the search for a new term."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
 from ..._utils.arrays import Array
-from ..losses import Derivatives
+from ..losses.base import Derivatives
 from ..rows.blocks import Block, Sums
 from ..solver.state import State
 from .bins import binned_residuals, leading_loadings
@@ -28,15 +29,6 @@ RIVAL = 0.7
 CLEAR = 0.15
 
 
-class Screened(NamedTuple):
-    """Candidate directions, with the binned fit of the residual along each."""
-
-    directions: Array  # (candidates, columns)
-    residual: Array  # (candidates, bins, outputs)
-    curvature: Array  # (candidates, bins, 1)
-    gain: Array  # (candidates,)
-
-
 def starts(state: State, *, thorough: bool) -> Iterator[State]:
     """Yield `state` plus one new term, for each of the best distinct candidates."""
     rng, covariance = state.objective.settings.rng, state.objective.rows.covariance
@@ -47,26 +39,21 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
         drawn[::2] *= rng.random_sample(drawn[::2].shape) < 3 / n_columns
         return drawn * np.sqrt(state.prior.relevance)
 
-    candidates = [*_from_moments(state), np.eye(n_columns), random(N_RANDOM)]
-    screened = _screen(state, np.vstack(candidates))
-    if thorough and screened.gain.max(initial=0) < CLEAR * state.misfit():
-        screened = _screen(state, np.vstack([screened.directions, random(N_RANDOM**2)]))
-        # A fast wave shows only very near its direction, so close in on the leaders.
-        for radius in 1 / 2, 1 / 3:
-            order = np.argsort(-screened.gain, kind="stable")
-            leaders = screened.directions[order[: N_RANDOM // 2]]
-            nearby = leaders.repeat(len(leaders), axis=0)
-            nearby += rng.normal(0, radius / np.sqrt(n_columns), nearby.shape)
-            screened = _screen(state, np.vstack([leaders, nearby]))
+    found = np.vstack([*_from_moments(state), np.eye(n_columns), random(N_RANDOM)])
+    found, residual, curvature, gain = _screen(state, found)
+    if thorough and gain.max(initial=0) < CLEAR * state.misfit():
+        found = np.vstack([found, random(N_RANDOM**2)])
+        found, residual, curvature, gain = _screen(state, found)
 
-    gain = screened.gain * (screened.gain > RIVAL * screened.gain.max(initial=0))
+    gain *= gain > RIVAL * gain.max(initial=0)
     for _ in range(N_STARTS):
         if not (gain > 0).any():
             return
-        best = int(gain.argmax())
-        yield _append(state, Screened(*(field[best] for field in screened)))
-        overlap = screened.directions @ (covariance @ screened.directions[best])
-        gain[np.abs(overlap) > SAME] = 0
+        sums, weights = residual[best := gain.argmax()], curvature[best]
+        steps = sums @ (loadings := leading_loadings(sums, weights)) / weights[:, 0]
+        curve: Any = partial(np.interp, xp=BIN_CENTRES, fp=steps)
+        yield state.appended(found[best], loadings, curve, gain[best] / weights.sum())
+        gain[np.abs(found @ (covariance @ found[best])) > SAME] = 0
 
 
 def _from_moments(state: State) -> tuple[Array, ...]:
@@ -78,7 +65,7 @@ def _from_moments(state: State) -> tuple[Array, ...]:
         return block.X @ at.residual.T, (block.X * (leading @ at.residual)) @ block.X.T
 
     if len(state.terms.intercept) > 1:
-        leading = state.residual_axes()[1][:, -1]
+        leading = state.leading_axis()[0]
     slope, hessian = state.objective.reduce(state.terms, moments)
     slope = slope @ np.linalg.svd(whiten.T @ slope, full_matrices=False)[2][:2].T
     # These ridges run from the plain gradient to nearly least squares.
@@ -95,8 +82,11 @@ def _from_moments(state: State) -> tuple[Array, ...]:
     return sloped, extremes @ whiten.T, first + second, first - second
 
 
-def _screen(state: State, directions: Array) -> Screened:
-    """Scale `directions` to unit variance, and fit a step function along each."""
+def _screen(state: State, directions: Array) -> tuple[Array, ...]:
+    """Scale `directions` to unit variance, and fit a step function along each.
+
+    Returns them, their sums (candidates, bins, k) of residuals and curvatures, and gains.
+    """
     if constraints := state.objective.rows.constraints:
         directions = constraints.allowed(directions)
     variance = np.vecdot(directions @ state.objective.rows.covariance, directions)
@@ -116,15 +106,4 @@ def _screen(state: State, directions: Array) -> Screened:
         sums, weights = residual[c, :, 0], curvature[c, :, 0]
         sums[:] = weights * isotonic_regression(sums / weights, weights=weights).x
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
-    return Screened(directions, residual, curvature, gain)
-
-
-def _append(state: State, start: Screened) -> State:
-    """Add a term whose curve follows the bins of one screened candidate."""
-    direction, residual, curvature, gain = start
-    loadings = leading_loadings(residual, curvature)
-    steps = residual @ loadings / curvature[:, 0]
-    variance = gain / curvature.sum()
-    return state.appended(
-        direction, loadings, lambda z: np.interp(z, BIN_CENTRES, steps), variance
-    )
+    return directions, residual, curvature, gain

@@ -5,6 +5,7 @@ from math import inf, isclose
 from ..._model.fitted import Sweep
 from ..terms.layout import Layout
 from .gauss_newton import step
+from .loadings import step_loadings
 from .state import State
 
 #: Sweeps after each change of the model. Only the last model is swept until it settles.
@@ -64,10 +65,12 @@ def converge(state: State) -> State:
 
 def sweep(state: State) -> tuple[State, float]:
     """Step once on each term that the optimisation level frees, many at a time."""
-    settings, total = state.objective.settings, 0.0
-    if settings.opt_level == "low":
-        return step(state, slice(state.n_terms - 1, state.n_terms))
-    for batch in state.terms.layout.batches(JOINT_SIZE):
-        state, gain = step(state, batch, turn=settings.turn)
+    settings, last = state.objective.settings, state.n_terms
+    batches, total = state.terms.layout.batches(JOINT_SIZE), 0.0
+    if low := settings.opt_level == "low":
+        batches = [slice(last - 1, last)]
+    for batch in batches:
+        state, gain = step(state, batch, turn=low or settings.turn)
         total += gain
-    return state, total
+    state, gain = step_loadings(state, slice(batches[0].start, last))
+    return state, total + gain

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils.arrays import Array
-from ..losses import EXACT, Loss
+from ..losses.base import EXACT, Loss
 from ..rows.blocks import Block, Rows, Sums
 from ..terms.cone import nearest
-from .glm import MAX_STEPS
 
-#: Steps end when they gain less than this share of the penalised loss.
-TOLERANCE = 1e-3
+#: Steps end after so many, or when they gain less than this share of the penalised loss.
+MAX_STEPS, TOLERANCE = 25, 1e-3
 #: The ridges that are tried, for each unit of the mean curvature.
 RIDGES = np.geomspace(1e-12, 1e9, 169)
 
@@ -55,20 +54,26 @@ class Linear(NamedTuple):
 
 def best_ridge(
     gradients: Array, curvatures: Array, misfit: float, n_targets: float, usual: float
-) -> float:
-    """Return the ridge of greatest marginal likelihood, with half a count for the `usual`.
+) -> tuple[float, float, float]:
+    """Return the likeliest ridge, with half a count for the `usual`, its cost and noise.
 
     The parameters are independent, with these `gradients` and `curvatures` at 0, where the
     deviance is `misfit`. The noise is estimated from `n_targets`, or is 1 if that is 0.
     """
     ridges = RIDGES * (curvatures.mean() + 1e-100)
-    totals = curvatures.ravel() + ridges[:, None]
     squares = (gradients**2).reshape(-1, curvatures.size)  # Outputs may share these.
-    costs = misfit - (1 / totals) @ squares.sum(axis=0)
+    # Parameters of about one curvature are taken together, as they may be very many.
+    curvatures = curvatures.ravel() + 1e-3 * ridges[0]
+    steps, alike = np.unique(np.rint(16 * np.log(curvatures)), return_inverse=True)
+    shrinkage, gains = 1 + np.exp(steps / 16) / ridges[:, None], squares.sum(axis=0)
+    costs = misfit - (1 - 1 / shrinkage) @ np.bincount(alike, gains / curvatures)
+    noises = np.ones(len(ridges))
     if n_targets:
-        costs = n_targets * np.log(np.maximum(costs, 0) + EXACT * misfit + 1e-300)
-    costs += len(squares) * np.log(totals / ridges[:, None]).sum(axis=1)
-    return ridges[np.argmin(costs + (ridges / (usual + 1e-100) - np.log(ridges)) / 2)]
+        noises = (np.maximum(costs, 0) + EXACT * misfit + 1e-300) / n_targets
+        costs = n_targets * np.log(noises)
+    costs += len(squares) * np.log(shrinkage) @ np.bincount(alike)
+    best = np.argmin(costs + (ridges / (usual + 1e-100) - np.log(ridges)) / 2)
+    return ridges[best], costs[best], noises[best]
 
 
 def centred(grams: Array) -> tuple[Array, Array, Array, Array]:
@@ -93,7 +98,7 @@ def fit_linear(
     n_targets = (rows.n - 1) * len(intercept) * (not loss.of_classes)
     for _ in range(max_steps):
         model = model._replace(loss=model.loss.adapted(rows, model.predict, model.dof))
-        deviance, outlying, descent, grams = rows.reduce(partial(_expand, model))
+        deviance, outlying, descent, grams = rows.reduce(partial(expand, model))
         totals, centres, values, vectors = centred(grams)
         now = (model.weights[:, None] @ vectors)[:, 0]
         pull = ((descent[:, 1:] - descent[:, :1] * centres)[:, None] @ vectors)[:, 0]
@@ -105,7 +110,7 @@ def fit_linear(
         # Among many columns, few rows cannot tell noise from signal. Folds can, later.
         width = values.sum() / totals.sum()
         usual = 4 * width * totals.mean() / rows.n / (1 + (width / rows.n) ** 2) ** 2
-        ridge = best_ridge(at_zero, values, max(null, 0), n_targets, usual)
+        ridge, *_ = best_ridge(at_zero, values, max(null, 0), n_targets, usual)
         # Steps would never end between two neighbours on the grid.
         ridge = model.ridge if 2 / 3 < ridge / model.ridge < 3 / 2 else ridge
 
@@ -122,14 +127,13 @@ def fit_linear(
         dof = (1 + np.sum(values / (values + ridge), axis=1).mean()) * len(intercept)
         model = Linear(*model[:3], ridge, dof, deviance, outlying, grams)
         before, model = _cost(model), _descend(model, rows, shift, turn)
-        if loss.quadratic or before - _cost(model) < TOLERANCE * (
-            misfit + before - deviance
-        ):
+        enough = TOLERANCE * (misfit + before - deviance)
+        if loss.quadratic or before - _cost(model) < enough:
             break
     return model
 
 
-def _expand(model: Linear, block: Block) -> Sums:
+def expand(model: Linear, block: Block) -> Sums:
     """Return the deviance, its descent, and a matrix for each output, or one for all."""
     at = model.loss.derivatives(model.predict(block.X), block.Y, block.weights)
     curvature = at.curvature[:1] if model.loss.quadratic else at.diagonal()
@@ -144,7 +148,9 @@ def _cost(model: Linear) -> float:
 
 def _descend(model: Linear, rows: Rows, shift: Array, turn: Array) -> Linear:
     """Halve a step until it lowers the penalised deviance."""
-    for share in 0.5 ** np.arange(MAX_STEPS // 2):
+    # Under a log link, the expected curvature knows nothing of a far target.
+    reach = np.abs(turn @ rows.sample.X).max() / 4 if model.loss.link == "log" else 0
+    for share in 0.5 ** np.arange(MAX_STEPS // 2) / max(reach, 1):
         intercept = model.intercept + share * shift
         trial = Linear(intercept, model.weights + share * turn, *model[2:])
         deviance, outlying = model.loss.deviance(rows, trial.predict)

@@ -1,14 +1,14 @@
 """What is being fitted. From terms to sums over the rows: loss, gradient and matrices."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._utils.arrays import Array
-from ..losses import Derivatives, Loss
-from ..rows.blocks import Block, Rows, Sums
-from ..rows.coreset import coreset
+from ..losses.base import Derivatives, Loss
+from ..rows.blocks import Block, Rows, Sums, join, split
 from ..terms.layout import Unknowns
 from ..terms.terms import Terms
 from .equations import Expansion
@@ -24,7 +24,14 @@ class Objective(NamedTuple):
     rows: Rows
     loss: Loss
     settings: Settings
-    coreset: Rows | None = None
+    coreset: Rows | None = (
+        None  # a small weighted sample, whose sums estimate the rows'
+    )
+
+    @property
+    def thinned(self) -> "Objective":
+        """The objective on any coreset alone."""
+        return Objective(self.coreset or self.rows, self.loss, self.settings)
 
     def reduce(
         self, terms: Terms, measure: Callable[[Block, Derivatives], Sums]
@@ -41,52 +48,47 @@ class Objective(NamedTuple):
         size = max(CORESET_ROWS, CORESET_ROWS_PER_PARAMETER * terms.params.shape[1])
         if rows.n_rows < 2 * size:
             return Objective(rows, self.loss, self.settings)
-        importance = _importance(terms, self.loss, rows.covariance.diagonal())
-        return self._replace(rows=rows, coreset=coreset(rows, importance, size))
+        variances, rate = rows.covariance.diagonal(), size / rows.n_rows
+        drawn = join(rows.reduce(partial(_draw, terms, self.loss, variances, rate))[0])
+        weights = drawn.weights * (rows.n / drawn.weights.sum())
+        order = np.arange(len(weights))
+        coreset = rows.holding(split(drawn.X.T, drawn.Y.T, order, weights, order))
+        return self._replace(rows=rows, coreset=coreset)
 
-    def expand(self, terms: Terms, unknowns: Unknowns) -> tuple[Sums, Sums, Array]:
-        """Return the deviances, the tangents with the descent, and its matrix.
+    def expand(self, terms: Terms, unknowns: Unknowns) -> Sums:
+        """Return the deviance, its outlying part, its descent and its matrix.
 
         The matrix only steers a step and counts degrees of freedom, so a coreset may give
         it. The descent, which decides where the steps end, is exact.
         """
         tangents, loss = terms.directions @ self.rows.covariance, self.loss
-        inline = [unknowns] * (self.coreset is None)
 
-        def measure(block: Block) -> Sums:
-            at = Expansion(block, terms, tangents, loss)
-            return *at.deviances, *at.gradient(unknowns), *map(at.gram, inline)
+        def measure(with_gram: bool, block: Block) -> Sums:
+            found = Expansion(block, terms, unknowns, loss)
+            gram = found.gram(tangents[unknowns.active]) if with_gram else 0
+            return found.at.deviance, found.at.outlying, found.descent(), gram
 
-        deviance, outlying, by_intercept, by_term, *grams = self.rows.reduce(measure)
-        (gram,) = grams or self.grams(terms, [unknowns])
-        return (deviance, outlying), (tangents, by_intercept, by_term), gram
-
-    def grams(self, terms: Terms, batches: Sequence[Unknowns]) -> Sums:
-        """Return the Gauss-Newton matrix of each batch of terms."""
-        tangents, loss = terms.directions @ self.rows.covariance, self.loss
-        return (self.coreset or self.rows).reduce(
-            lambda b: tuple(map(Expansion(b, terms, tangents, loss).gram, batches))
-        )
+        *sums, gram = self.rows.reduce(partial(measure, not self.coreset))
+        if self.coreset:
+            gram = self.coreset.reduce(partial(measure, True))[-1]
+        return *sums, gram
 
 
-def _importance(terms: Terms, loss: Loss, variances: Array) -> Callable[[Block], Array]:
-    """Favour rows that are unusual, ill fitted or of an uncertain class.
+def _draw(
+    terms: Terms, loss: Loss, variances: Array, rate: float, block: Block
+) -> Sums:
+    """Draw rows at this `rate`, with more of those that are unusual or ill fitted.
 
     A uniform sample would miss the few that can rule a sum, such as those of a rare level.
     """
-    precisions = (variances > 1e-12) / (variances + 1e-12) / len(variances)
-
-    def importance(block: Block) -> Array:
-        Z = terms.directions @ block.X
-        at = loss.derivatives(terms.eta(terms.curves_at(Z)[0]), block.Y, block.weights)
-        leverage = precisions @ block.X**2
-        # The ends of a curve rest on few rows.
-        Z *= Z
-        leverage = leverage**2 + np.sum(Z * Z * Z, axis=0)
-        pull = np.sum(at.residual**2, axis=0) / block.weights + 1e-300
-        bend = at.curvature.sum(axis=0)
-        interest = pull / pull.mean() + bend / bend.mean()
-        unusual = (leverage + leverage.mean()) * interest
-        return (1 + 2 * unusual / (unusual.mean() + 1e-300)) / 3
-
-    return importance
+    at = loss.derivatives(terms.predict(block.X), block.Y, block.weights)
+    leverage = (variances > 1e-12) / (variances + 1e-12) @ block.X**2 / len(variances)
+    squares = (terms.directions @ block.X) ** 2  # The ends of a curve rest on few rows.
+    leverage = leverage**2 + np.sum(squares * squares * squares, axis=0)
+    pull = np.sum(at.residual**2, axis=0) / block.weights + 1e-300
+    bend = at.curvature.sum(axis=0)
+    unusual = (leverage + leverage.mean()) * (pull / pull.mean() + bend / bend.mean())
+    chances = np.minimum(rate * (1 + 2 * unusual / (unusual.mean() + 1e-300)) / 3, 1)
+    # Evenly spaced draws along the summed chances need no random numbers.
+    drawn = np.diff(np.floor(chances[::3].sum() % 1 + chances.cumsum()), prepend=0) > 0
+    return ([block._replace(weights=block.weights / chances).take(drawn)],)

@@ -8,9 +8,9 @@ import numpy as np
 from ..._model.fitted import Sweep
 from ..._utils.arrays import Array
 from ..terms.layout import Layout, Unknowns
-from ..terms.priors import Prior
+from ..terms.priors import Prior, learn_curves, learn_directions
 from ..terms.smoothers import Smoother
-from ..terms.terms import Terms
+from ..terms.terms import Terms, cover
 from .objective import Objective
 
 
@@ -26,8 +26,8 @@ class State(NamedTuple):
     damping: float = 0.0
     sharing: float = 1.0  # the outputs' greatest variance of a mixture, over their mean
     progress: float = 0.0  # the relative change that the last sweep made
-    refine_below: float = np.inf  # the score at which more knots are worth a new try
     history: tuple[Sweep, ...] = ()
+    earlier: tuple[Terms, ...] = ()  # the terms as they stood before each new one
 
     @classmethod
     def constant(cls, objective: Objective) -> "State":
@@ -61,20 +61,22 @@ class State(NamedTuple):
         """Return the state of the same terms on another objective."""
         return self._replace(objective=objective).measured()
 
-    def residual_axes(self) -> tuple[Array, Array]:
-        """Return the eigenvalues and eigenvectors of the products of outputs' residuals."""
-        (products,) = self.objective.reduce(
-            self.terms, lambda _, at: (at.residual @ at.residual.T,)
-        )
-        return np.linalg.eigh(products)
+    def leading_axis(self) -> tuple[Array, float]:
+        """Return the mixture of outputs with the largest residuals, and its `sharing`."""
+        loss, (X, Y, weights, _) = self.objective.loss, self.objective.rows.sample
+        residual = loss.derivatives(self.terms.predict(X), Y, weights).residual
+        axis = np.cos(np.arange(len(residual)))
+        for _ in range(8):  # The power method, whose time is linear in the outputs.
+            axis = residual @ (axis @ residual)
+            axis /= (variance := np.linalg.norm(axis) + 1e-300)
+        return axis, max(variance * len(axis) / (np.sum(residual**2) + 1e-300), 1)
 
     def adapted(self) -> "State":
         """Let the loss take its scale, and the score its sharing, from the errors."""
         objective = self.objective
         loss = objective.loss.adapted(objective.rows, self.terms.predict, self.dof)
         if not loss.of_classes and len(self.terms.intercept) > 1:
-            variances = self.residual_axes()[0]
-            self = self._replace(sharing=variances[-1] / (variances.mean() + 1e-300))
+            self = self._replace(sharing=self.leading_axis()[1])
         if loss is objective.loss:
             return self
         return self.on(objective._replace(loss=loss))._replace(progress=np.inf)
@@ -90,10 +92,15 @@ class State(NamedTuple):
     ) -> "State":
         """Add a term that follows `curve`, whose values have about this `variance`."""
         rows, settings = self.objective.rows, self.objective.settings
-        columns = rows.columns_of(direction) if columns is None else columns
+        if columns is None:
+            given, free = rows.constraints, np.ones(len(direction), dtype=bool)
+            columns = given.columns_of(direction) if given else free
         smoother = smoother or settings.smoother
         old, smoothing = self.terms, settings.smoothing
-        terms = old.appended(rows, smoother, direction, loadings, curve, columns)
+        grid = cover(rows, direction[None], [smoother])
+        fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
+        last = np.r_[fitted, [0] * (old.layout.size - smoother.size), direction]
+        terms = old.plus([smoother], columns, last, grid, loadings).within(rows)
         prior = self.prior.appended(old.layout, terms, variance, smoothing)
         return self._replace(terms=terms, prior=prior, damping=0.0)
 
@@ -105,17 +112,19 @@ class State(NamedTuple):
 
     def with_prior_learnt(self, unknowns: Unknowns, used: Array) -> "State":
         """Update the prior, given the degrees of freedom that the unknowns `used`."""
-        rows, loss, settings, _ = self.objective
-        prior, active = Prior(*(array.copy() for array in self.prior)), unknowns.active
-        prior.dof[active][unknowns.free] = np.maximum(used, 0)
+        (rows, loss, settings, _), (active, free, _) = self.objective, unknowns
+        precision, dof, _ = prior = tuple(array.copy() for array in self.prior)
+        dof[active][free], terms = np.maximum(used, 0), self.terms
+        dof[:, 0] = self.prior.dof[:, 0]
         if settings.smoothing != 0:
-            smoothness = (settings.smoothing or 0.0) / self.dispersion
-            if unknowns.ends[0, 3] > unknowns.ends[0, 2]:  # The directions have moved.
-                noise = self.dispersion / rows.n
-                prior.learn_directions(self.terms, active, rows.pools, noise)
-            default = loss.curve_variance, self.dispersion**0.5
-            prior.learn_curves(self.terms, active, smoothness, default)
-        return self._replace(prior=prior)
+            if free[0, terms.layout.size :].any():
+                ends, noise = (active.start, active.stop), self.dispersion / rows.n
+                learn_directions(terms.params, prior, rows.pools, ends, noise)
+            arrays = terms.params[active], precision[active], dof[active]
+            fixed = (settings.smoothing or 0.0) / self.dispersion
+            default = loss.curve_variance, loss.curve_variance * self.dispersion**0.5
+            learn_curves(arrays, terms.layout.roughness[active], fixed, default)
+        return self._replace(prior=Prior(*prior))
 
     def misfit(self) -> float:
         """Return the amount against which a change of the deviance is judged."""
@@ -131,7 +140,8 @@ class State(NamedTuple):
 
     def score(self) -> float:
         """Estimate the loss on new rows, unless only the training loss is to count."""
-        # Terms head for the noisiest mixture of the outputs, and fit more noise there.
-        dof = self.dof * self.sharing * (not self.objective.settings.literal)
+        # Curves head for the noisiest mixture of the outputs, and fit more noise there.
+        dof = self.dof + (self.sharing - 1) * self.prior.dof[:, 1:].sum()
+        dof *= not self.objective.settings.literal
         deviance = self.deviance - self.outlying
-        return self.objective.loss.score(deviance, self.n_targets, dof)
+        return float(self.objective.loss.score(deviance, self.n_targets, dof))

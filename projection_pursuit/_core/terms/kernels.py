@@ -6,21 +6,14 @@ grids and offsets are as in `_model.curves`.
 
 import numpy as np
 
-from ..._model.curves import Located, Powers
 from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 
 
 @kernel
-def sum_basis(
-    located: Located,
-    offsets: Array,
-    basis: Array,
-    powers: Powers,
-    weights: Array,
-    out: Array,
-) -> None:
+def sum_basis(located: tuple, tables: tuple, weights: Array, out: Array) -> None:
     """Add each term's basis, times `weights` (terms, rows), into the start of `out`."""
+    offsets, basis, powers = tables
     order, sums = len(powers), np.zeros(len(basis) * len(powers))
     for j in range(len(weights)):
         pieces, places, excess = located[0][j], located[1][j], located[2][j]
@@ -36,61 +29,37 @@ def sum_basis(
 
 
 @kernel
-def fill_basis(
-    located: Located,
-    basis: Array,
-    powers: Powers,
-    scales: Array,
-    ends: Array,
-    out: Array,
+def fill_jacobian(
+    out: Array, curves: tuple, turns: tuple, scales: Array, ends: Array
 ) -> None:
-    """Write term j's basis, times `scales`, into `out[:, ends[j, 0]:ends[j, 1]]`."""
+    """Write each curve's derivatives, times `scales`, into its columns `ends` of `out`.
+
+    Those in its coefficients are its basis. In the weights of the columns that it uses,
+    subtracting z times the tangent holds the variance of z at 1. X is (rows, columns).
+    """
+    (located, basis, powers), (X, Z, slopes, tangents, columns) = curves, turns
     order, stride = len(powers), np.uint64(basis.shape[2])
-    flat, cells = basis.ravel(), out.ravel()
-    for j in range(len(scales)):
+    flat, cells, inputs = basis.ravel(), out.ravel(), X.ravel()
+    for j, (first, split, last) in enumerate(ends):
         pieces, places, excess = located[0][j], located[1][j], located[2][j]
-        size, row_scales = np.uint64(ends[j, 1] - ends[j, 0]), scales[j]
+        tangent, used = tangents[j], np.nonzero(columns[j])[0].astype(np.uint64)
+        size, count = np.uint64(split - first), np.uint64(last - split)
         for i in range(len(pieces)):
-            source = np.uint64(pieces[i] * order) * stride
-            target = np.uint64(i * out.shape[1] + ends[j, 0])
+            source, scale = np.uint64(pieces[i] * order) * stride, scales[j, i]
+            target, t = np.uint64(i * out.shape[1] + first), places[i]
             for q in range(size):
-                value, slope, total = row_scales[i], 0.0, 0.0
+                value, slope, total = scale, 0.0, 0.0
                 for power in range(order):
                     weight = value + slope * excess[i]
                     total += weight * flat[source + np.uint64(power) * stride + q]
-                    value, slope = value * places[i], slope * places[i] + value
+                    value, slope = value * t, slope * t + value
                 cells[target + q] = total
-
-
-@kernel
-def fill_direction_jacobian(
-    X: Array,
-    Z: Array,
-    slopes: Array,
-    tangents: Array,
-    columns: Array,
-    ends: Array,
-    out: Array,
-) -> None:
-    """Write curve j's derivative in its `columns`' weights into `out[:, ends[j, 2]:]`.
-
-    X is (rows, columns). Subtracting z times the tangent gives the derivative with the
-    variance of z held at 1.
-    """
-    cells, flat = out.ravel(), X.ravel()
-    for j in range(len(Z)):
-        tangent, count = tangents[j], np.uint64(ends[j, 3] - ends[j, 2])
-        used, n_used = np.empty(len(tangent), np.uint32), 0
-        for k in range(len(tangent)):
-            used[n_used] = k
-            n_used += columns[j, k]
-        for i in range(len(X)):
-            source, z, slope = np.uint64(i * X.shape[1]), Z[j, i], slopes[j, i]
-            target = np.uint64(i * out.shape[1] + ends[j, 2])
-            if n_used == len(tangent):  # Without an index, the loop is vectorised.
+            source, target = np.uint64(i * X.shape[1]), target + size
+            z, slope = Z[j, i], slopes[j, i] * scale
+            if len(used) == len(tangent):  # Without an index, the loop is vectorised.
                 for a in range(count):
-                    cells[target + a] = (flat[source + a] - z * tangent[a]) * slope
+                    cells[target + a] = (inputs[source + a] - z * tangent[a]) * slope
             else:
                 for a in range(count):
                     k = used[a]
-                    cells[target + a] = (flat[source + k] - z * tangent[k]) * slope
+                    cells[target + a] = (inputs[source + k] - z * tangent[k]) * slope

@@ -1,114 +1,94 @@
 """The model while it is being fitted: from encoded rows to eta."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._model.curves import Located, evaluate_curves
 from ..._utils.arrays import Array
 from ..rows.blocks import Rows
-from .cone import keep_monotone
+from .cone import nearest
 from .layout import Layout
-from .smoothers import Smoother, straight
+from .smoothers import Smoother, smoother_of
 
 
+@dataclass
 class Terms:
-    """An immutable sum of terms, with a row of `params` and of `grids` for each.
+    """A sum of terms that is never changed, with a row of each array for each term.
 
     On the training rows each projection has variance 1, and each term's loadings have
     length 1.
     """
 
-    def __init__(
-        self, layout: Layout, intercept: Array, params: Array, grids: Array
-    ) -> None:
-        self.layout, self.intercept = layout, intercept
-        self.params, self.grids, self.n_terms = params, grids, len(params)
-        self.curves = params[:, : layout.size]
-        self.loadings = params[:, layout.size : layout.first_weight]
-        self.directions = params[:, layout.first_weight :]
+    layout: Layout
+    params: Array
+    grids: Array
+    loadings: Array
+    intercept: Array  # (outputs,)
+
+    def __post_init__(self) -> None:
+        layout, self.n_terms = self.layout, len(self.params)
+        self.curves = self.params[:, : layout.size]
+        self.directions = self.params[:, layout.size :]
         self.pieces = (layout.basis @ self.curves[layout.owners, :, None])[:, :, 0]
 
     @classmethod
     def constant(cls, intercept: Array, n_columns: int) -> "Terms":
         """Return the model without terms."""
-        layout = Layout((), np.empty((0, n_columns), dtype=bool), len(intercept))
-        return cls(layout, intercept, np.empty(layout.free.shape), np.empty((0, 2)))
+        layout = Layout((), np.empty((0, n_columns), dtype=bool))
+        grids, loadings = np.empty((0, 2)), np.empty((0, len(intercept)))
+        return cls(layout, np.empty(layout.free.shape), grids, loadings, intercept)
 
-    @classmethod
-    def straight(
-        cls,
-        intercept: Array,
-        directions: Array,
-        loadings: Array,
-        slopes: Array,
-        degree: int,
+    def plus_lines(self, directions: Array, loadings: Array, degree: int) -> "Terms":
+        """Add terms whose curves are their projections, in pieces of this degree."""
+        count, line = len(directions), smoother_of(degree, 1, True)
+        params = np.hstack([np.eye(self.layout.size)[[1] * count], directions])
+        grids = np.tile([-0.5, 1], (count, 1))
+        return self.plus([line] * count, directions != 0, params, grids, loadings)
+
+    def plus(
+        self, smoothers: Sequence[Smoother], columns: Array, *rows: Array
     ) -> "Terms":
-        """Return straight terms through 0, in pieces of this degree."""
-        smoothers = [straight(degree)] * len(slopes)
-        layout = Layout(smoothers, directions != 0, len(intercept))
-        params = np.column_stack([slopes, loadings, directions])
-        return cls(layout, intercept, params, np.tile([0.0, 1.0], (len(slopes), 1)))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Terms"], factors: Array) -> "Terms":
-        """Return the terms of all `parts` times `factors`, with the first intercept."""
-        smoothers = [smoother for part in parts for smoother in part.layout.smoothers]
-        columns = np.vstack([part.layout.columns for part in parts])
-        layout = Layout(smoothers, columns, len(parts[0].intercept))
-        params = np.vstack([p.layout.pad(p.params, layout.size) for p in parts])
-        params[:, : layout.size] *= factors.repeat([p.n_terms for p in parts])[:, None]
-        grids = np.vstack([part.grids for part in parts])
-        return cls(layout, parts[0].intercept, params, grids)
-
-    def moved(self, intercept: Array, params: Array | None = None) -> "Terms":
-        """Return the same terms with other parameters."""
-        params = self.params if params is None else params
-        return Terms(self.layout, intercept, params, self.grids)
-
-    def appended(
-        self,
-        rows: Rows,
-        smoother: Smoother,
-        direction: Array,
-        loadings: Array,
-        curve: Callable[[Array], Array],
-        columns: Array,
-    ) -> "Terms":
-        """Add a term that follows `curve`, and may use `columns`."""
-        old, grid = self.layout, cover(rows, direction[None], [smoother])
-        masks = np.vstack([old.columns, columns])
-        layout = Layout((*old.smoothers, smoother), masks, old.n_outputs)
-        fitted = curve(grid[0, 0] + grid[0, 1] * smoother.nodes) @ smoother.from_nodes
-        padding = np.zeros(layout.size - smoother.size)
-        last = np.concatenate([fitted[1:], padding, loadings, direction])
-        params = np.concatenate([old.pad(self.params, layout.size), last[None]])
-        keep_monotone(params, layout, rows.signs)
-        intercept = self.intercept + fitted[0] * loadings
-        return Terms(layout, intercept, params, np.concatenate([self.grids, grid]))
+        """Add terms with these `rows` of parameters, of grids and of loadings."""
+        old = self.layout
+        layout = Layout([*old.smoothers, *smoothers], np.vstack([old.columns, columns]))
+        arrays = old.pad(self.params, layout.size), self.grids, self.loadings
+        params, grids, loadings = map(np.vstack, zip(arrays, rows, strict=True))
+        return Terms(layout, params, grids, loadings, self.intercept)
 
     def redrawn(self, rows: Rows, layout: Layout) -> "Terms":
         """Give the projections unit variance, and redraw the curves on grids over them."""
         allowed = layout.columns & (self.directions * rows.signs >= 0)
-        directions = self.directions * allowed
-        variances = np.vecdot(directions @ rows.covariance, directions)
-        deviations = np.sqrt(np.where(variances > 0, variances, 1.0))[:, None]
-        directions /= deviations
+        deviations = rows.standardise(directions := self.directions * allowed)
         grids = cover(rows, directions, layout.smoothers)
-        fitted = np.zeros((self.n_terms, 1 + layout.size))
+        params = np.hstack([np.zeros((self.n_terms, layout.size)), directions])
         for smoother in dict.fromkeys(layout.smoothers):
             alike = [s is smoother for s in layout.smoothers]
             nodes = deviations * (grids[:, :1] + grids[:, 1:] * smoother.nodes)
             values = self.curves_at(nodes)[0][alike]
-            fitted[alike, : 1 + smoother.size] = values @ smoother.from_nodes
-        params = np.concatenate([fitted[:, 1:], self.loadings, directions], axis=1)
-        keep_monotone(params, layout, rows.signs)
-        intercept = self.intercept + fitted[:, 0] @ self.loadings
-        return Terms(layout, intercept, params, grids)
+            params[alike, : smoother.size] = values @ smoother.from_nodes
+        return replace(self, layout=layout, params=params, grids=grids).within(rows)
+
+    def within(self, rows: Rows) -> "Terms":
+        """Return the nearest terms that keep the rows' monotone constraints."""
+        if not rows.signs.any():
+            return self
+        params, size = self.params.copy(), self.layout.size
+        params[:, size:] *= self.directions * rows.signs >= 0
+        for j in np.flatnonzero(self.layout.columns @ (rows.signs != 0)):
+            rises = self.layout.smoothers[j].rises
+            curve = params[j, : rises.shape[1]]
+            curve[:] = nearest(curve, rises, np.eye(len(curve)))
+        return replace(self, params=params)
 
     def curves_at(self, Z: Array) -> tuple[Array, Array, Located]:
         """Return each curve's value and slope at projections Z, and where those lie."""
         return evaluate_curves(Z, self.grids, self.layout.offsets, self.pieces)
+
+    def values(self, X: Array) -> Array:
+        """Return the curves' values (terms, rows) for X (columns, rows)."""
+        return self.curves_at(self.directions @ X)[0]
 
     def eta(self, values: Array) -> Array:
         """Combine the curves' values into predictions (outputs, rows)."""
@@ -116,7 +96,7 @@ class Terms:
 
     def predict(self, X: Array) -> Array:
         """Return eta (outputs, rows) for X (columns, rows)."""
-        return self.eta(self.curves_at(self.directions @ X)[0])
+        return self.eta(self.values(X))
 
 
 def cover(rows: Rows, directions: Array, smoothers: Sequence[Smoother]) -> Array:

@@ -4,7 +4,6 @@ They have no value for a cell that is no such index.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -84,11 +83,6 @@ class Scores(Kind):
         arrays = self.place, self.source, self.values, self.offsets
         _encode_scores(raw, arrays, units, blank, out)
 
-    def runs(self) -> dict[int, slice]:
-        """Return the run of `values` that belongs to each encoded column."""
-        runs = (slice(*ends) for ends in pairwise(self.offsets.tolist()))
-        return dict(zip(self.place.tolist(), runs, strict=True))
-
     def run(self, i: int) -> Array:
         """Return the values of column i of this kind."""
         return self.values[self.offsets[i] : self.offsets[i + 1]]
@@ -98,8 +92,11 @@ class Scores(Kind):
         return np.array_equal(np.sort(self.run(i)), np.arange(len(self.run(i))))
 
     def suffixes(self, categories: Categories, times: Times) -> list[str]:
-        found = ["=(rank)"] * len(self.place)
-        learnt = np.array([i for i in range(len(found)) if not self.is_rank(i)], int)
+        found = [
+            "=(rank)" if self.is_rank(i) else "=(level)" for i in range(len(self.place))
+        ]
+        # Stored models of formats 1 and 2 may hold learnt scores.
+        learnt = np.flatnonzero([(self.run(i) % 1).any() for i in range(len(found))])
         for k in np.unique(self.source[learnt]):
             siblings = learnt[self.source[learnt] == k]
             for number, i in enumerate(siblings, 1):

@@ -1,29 +1,18 @@
 """The detail: many small ridge terms of the columns' ranks."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from ..._utils.arrays import Array
-from ..._utils.fields import OF_Y, Field, Node, write_arrays
+from ..._utils.fields import OF_Y, Field, Fields, Node, write_arrays
 from ..._utils.jit import kernel
 from ..encoding import Encoding
 from ..plan import Sums, cast
 from ..reader import Reader
 from .base import Part, changes, ratio
 
-FIELDS = {
-    "columns": Field("used", "int64"),
-    "knots": Field("used rank_knots", packed=True),
-    "ranks": Field("used rank_knots", packed=True),
-    "reads": Field("small_terms weights", "int32", packed=True),
-    "weights": Field("small_terms weights", "float32", packed=True),
-    "bias": Field("small_terms", "float32", packed=True),
-    "curves": Field("small_terms outputs points", "float32", packed=True),
-    "gain": Field("outputs", most=OF_Y),
-    "std": Field("outputs", most=OF_Y),
-}
 #: The `reads`, `weights`, `bias` and `curves` of a detail.
 Terms = tuple[Array, Array, Array, Array]
 
@@ -60,6 +49,17 @@ class Detail(Part):
     std: Array  # (outputs,), what the detail adds to the deviation of eta
 
     KIND = "detail"
+    FIELDS: ClassVar[Fields] = {
+        "columns": Field("used", "int64"),
+        "knots": Field("used rank_knots", packed=True),
+        "ranks": Field("used rank_knots", packed=True),
+        "reads": Field("small_terms weights", "int32", packed=True),
+        "weights": Field("small_terms weights", "float32", packed=True),
+        "bias": Field("small_terms", "float32", packed=True),
+        "curves": Field("small_terms outputs points", "float32", packed=True),
+        "gain": Field("outputs", most=OF_Y),
+        "std": Field("outputs", most=OF_Y),
+    }
 
     def with_terms(
         self, weights: Array, bias: Array, curves: Array, std: Array
@@ -147,11 +147,11 @@ class Detail(Part):
         )
 
     def write(self) -> dict[str, Any]:
-        return write_arrays(self, FIELDS)
+        return write_arrays(self, self.FIELDS)
 
     @classmethod
     def read(cls, node: Node, encoding: Encoding, sizes: dict[str, int]) -> Self:
-        detail = cls(**node.arrays(FIELDS, sizes))
+        detail = cls(**node.arrays(cls.FIELDS, sizes))
         columns, knots, ranks = detail.columns, detail.knots, detail.ranks
         node["columns"].require(
             (columns >= 0) & (columns < sizes["encoded"]), "be encoded columns"

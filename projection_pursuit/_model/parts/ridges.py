@@ -203,16 +203,6 @@ class RidgeTerms(Part):
             std[k] *= unit
         return std
 
-    def contrast_variance(self, X: Array, contrasts: Array) -> Array:
-        """Return the variance of each row's `contrasts` (outputs, rows) times its eta."""
-        values, moves = self._term_modes(X)
-        gains = (self.loadings @ contrasts).astype(np.float32)
-        moved = np.einsum("ji,jim->im", gains, moves)
-        moved += contrasts.T @ self.modes.intercept
-        for value, loadings in zip(values, self.modes.loadings, strict=True):
-            moved += (value * contrasts).T @ loadings
-        return np.vecdot(moved, moved).astype(float)
-
     def curve_modes(self, Z: Array) -> Array:
         """Return the changes (terms, rows, modes) of the curves at fixed projections Z."""
         Z, pieces = np.add(*self._split(Z, Z)), self.modes.pieces

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.interpolate import BSpline
 
-from ..._core.terms.smoothers import MAX_DEGREE, b_splines
+from ..._core.terms.smoothers import MAX_DEGREE
 from ..._model.parts.detail import DetailPlan
 from ..._model.parts.ridges import RidgePlan
 from ..._model.plan import Inputs, cast
@@ -44,7 +45,9 @@ def _as_splines(curves: list[Array]) -> tuple[Array, list[Array]] | None:
     if max(map(len, curves)) == 1 or not 1 <= order - 1 <= MAX_DEGREE["spline"]:
         return None
     # So scaled, the basis is of small integers.
-    basis = np.rint(factorial(order - 1) * b_splines(order - 1)).astype(np.int8)
+    cardinal, starts = BSpline.basis_element(range(order + 1)), np.arange(order)[::-1]
+    powers = np.column_stack([cardinal(starts, k) / factorial(k) for k in range(order)])
+    basis = np.rint(factorial(order - 1) * powers).astype(np.int8)
     controls = []
     for pieces in curves:
         local = pieces @ np.linalg.inv(basis)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._explore.projection import Projection
 from ..._model.encoding import Categories, Encoding
-from ..._model.fitted import Fitted, Sweep
+from ..._model.fitted import KINDS_FOUND, Fitted, Found, Sweep
 from ..._model.intervals import SCORES, Errors
 from ..._model.kinds.base import Category
 from ..._model.links import LINKS
@@ -58,6 +58,7 @@ SWEEP = {
     "n_rows": Field("", "int64"),
     "best_score": Field(""),
 }
+FOUND = {"size": Field("", "int64"), "column": Field("", "int64"), "share": Field("")}
 PROJECTION = {
     "directions": Field("components encoded"),
     "loadings": Field("components encoded"),
@@ -77,6 +78,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
             if fitted.held_out is None
             else write_arrays(fitted, HELD_OUT)
         ),
+        "found": [{"kind": f.kind} | write_arrays(f, FOUND) for f in fitted.found],
         "history": [write_arrays(sweep, SWEEP) for sweep in fitted.history],
         "errors": fitted.errors and write_arrays(fitted.errors, ERRORS),
         "novelty": fitted.novelty and write_arrays(fitted.novelty, NOVELTY),
@@ -122,6 +124,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
         single_output=single_output,
         errors=None if errors.value is None else Errors(**errors.arrays(ERRORS, sizes)),
         history=history,
+        found=tuple(_read_found(f, n_columns) for f in node["found"].entries()),
         novelty=_read_novelty(node["novelty"], sizes),
         target_names=tuple(name.of(str) for name in node["target_names"].entries()),
         held_out=None
@@ -194,6 +197,12 @@ def _read_columns(
 
 def _scalars(node: Node, fields: dict[str, Field]) -> dict[str, Any]:
     return {key: array.item() for key, array in node.arrays(fields, {}).items()}
+
+
+def _read_found(node: Node, n_columns: int) -> Found:
+    found = Found(node["kind"].option(*KINDS_FOUND), **_scalars(node, FOUND))
+    node["column"].require(-1 <= found.column < n_columns, "be -1 or an input column")
+    return found
 
 
 def _read_levels(node: Node) -> tuple[Category, ...] | None:

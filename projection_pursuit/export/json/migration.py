@@ -22,7 +22,7 @@ FENCES = {"kind": Field("encoded", "int64")} | {
 }
 STAGE = {"directions": Field("terms encoded"), "pieces": Field("terms segments order")}
 DETAIL = {
-    "columns": detail.FIELDS["columns"],
+    "columns": detail.Detail.FIELDS["columns"],
     "weights": Field("small_terms used", "float32", packed=True),
     "intercept": Field("outputs", most=OF_Y),
     "share": Field(""),
@@ -51,7 +51,8 @@ def _to_format_3(root: Node) -> None:
     for stage in stages:
         posterior = fit["posterior"].value if stage is stages[-1] else None
         main = stage.of(dict) | {"kind": ridges.RidgeTerms.KIND, "posterior": posterior}
-        stage.value["parts"] = [main, *_detail_parts(stage)]
+        stage.value |= {"parts": [main, *_detail_parts(stage)], "doubt": None}
+    fit.value["found"] = []
 
 
 def _sort_by_kind(node: Node) -> None:
@@ -76,7 +77,9 @@ def _detail_parts(stage: Node) -> list[dict[str, Any]]:
     main = ridges.RidgeTerms(**stage.arrays(ridges.FIELDS, sizes := {"ends": 2}))
     old = SimpleNamespace(**node.arrays(DETAIL, sizes))
     old.reads, old.weights = detail.sparse(old.weights)
-    weights = write_arrays(old, {k: detail.FIELDS[k] for k in ("reads", "weights")})
+    weights = write_arrays(
+        old, {k: detail.Detail.FIELDS[k] for k in ("reads", "weights")}
+    )
     parts = [node.value | weights | {"kind": detail.Detail.KIND}]
     if old.share or old.intercept.any():
         with np.errstate(over="ignore"):  # Writing refuses it.
