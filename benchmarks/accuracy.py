@@ -102,28 +102,6 @@ def small_tables(choose):
         )
 
 
-def large_tables(choose):
-    """Error on tables of 10,000 rows or more, with a fifth held out."""
-    errors, times = {}, {}
-    for sets, runners, error in (
-        (tables.LARGE_REGRESSION, peers.regressors(), unexplained),
-        (tables.LARGE_CLASSIFICATION, peers.classifiers(), log_loss),
-    ):
-        names = "ours", "LightGBM", "CatBoost"
-        runners = choose({name: runners[name] for name in names})
-        for name, load in sets.items():
-            X, X_new, y, y_new = train_test_split(
-                *load(), test_size=0.2, random_state=0
-            )
-            results = {peer: run(X, y, X_new) for peer, run in runners.items()}
-            errors[name] = {peer: error(y_new, r[0]) for peer, r in results.items()}
-            times[name] = {f"{peer}, s": r[1] for peer, r in results.items()}
-    rows = {name: errors[name] | times[name] for name in errors}
-    print_table(
-        "Large tables", rows | {"geometric mean": geometric_mean(rows.values())}
-    )
-
-
 def frames(choose):
     """Raw frames with categories and gaps, beside a one-hot and median pipeline."""
 

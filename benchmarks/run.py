@@ -13,6 +13,7 @@ import costs
 import dates
 import deployment
 import exploration
+import large
 import peers
 import random_effects
 import reading
@@ -30,7 +31,10 @@ BENCHMARKS = {
         sweep.sweep,
         sweep.sweep_development,
         accuracy.small_tables,
-        accuracy.large_tables,
+        large.large_tables,
+        large.large_development,
+        large.shapes,
+        large.linear_truths,
         accuracy.frames,
         accuracy.hwang,
         dates.demand,

@@ -165,7 +165,7 @@ class Column:
             if isinstance(value, str) != isinstance(levels[0], str):
                 remedy = f"In fit its categories were of the type of {levels[0]!r}"
                 raise self._refusal(repr(value), remedy)
-            first, *others = matcher.find(value) or [-1]
+            first, *others = matcher.find(value) or (-1,)
             if others:
                 remedy = (
                     f"It has lost the digits that tell {levels[first]!r} from "

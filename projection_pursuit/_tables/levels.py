@@ -1,7 +1,7 @@
 """Which cells are the same level of a category, however they are held or spelt."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -58,14 +58,14 @@ class Matcher:
     def __init__(self, levels: Sequence[Any], precision: type) -> None:
         self._levels, self._precision = levels, precision
         self._exact = _positions(levels)
-        self._by_type: dict[type, dict[Hashable, list[int]]] = {}
+        self._by_type: dict[type, dict[Hashable, tuple[int, ...]]] = {}
 
     # Thousands of levels are slow to go through, so these wait for a cell that needs them.
     @cached_property
-    def _meant(self) -> dict[Hashable, list[int]]:
+    def _meant(self) -> dict[Hashable, tuple[int, ...]]:
         return _positions(map(_meaning, self._levels))
 
-    def _rounded(self, kind: type) -> dict[Hashable, list[int]]:
+    def _rounded(self, kind: type) -> dict[Hashable, tuple[int, ...]]:
         if kind not in self._by_type:
             self._by_type[kind] = _positions(_rounded(c, kind) for c in self._levels)
         return self._by_type[kind]
@@ -78,23 +78,23 @@ class Matcher:
         single = all(_rounded(c, np.float32) == c for c in self._levels)
         return np.float32 if single else np.float64
 
-    def find(self, cell: Any) -> list[int]:
+    def find(self, cell: Any) -> tuple[int, ...]:
         """Return the positions of the levels: none if unseen, several if in doubt."""
         if isinstance(cell, str):
-            return self._exact.get(cell) or self._meant.get(_meaning(cell), [])
+            return self._exact.get(cell) or self._meant.get(_meaning(cell), ())
         is_float = isinstance(cell, float)
         found = (self._rounded(self._precision) if is_float else self._exact).get(cell)
         if not found and self._held_as:
             found = self._exact.get(_rounded(cell, self._held_as))
         if not found and is_float and not cell.is_integer():
             found = self._rounded(np.float32).get(cell)  # It was widened on the way.
-        return found or []
+        return found or ()
 
 
-def _positions(keys: Iterable[Hashable]) -> dict[Hashable, list[int]]:
-    positions = defaultdict(list)
+def _positions(keys: Iterable[Hashable]) -> dict[Hashable, tuple[int, ...]]:
+    positions: dict[Hashable, tuple[int, ...]] = {}
     for i, key in enumerate(keys):
-        positions[key].append(i)
+        positions[key] = *positions.get(key, ()), i
     return positions
 
 

@@ -93,7 +93,8 @@ def test_a_worker_that_stops_changes_nothing(on_workers, monkeypatch):
     assert address not in on_workers.nthreads()
 
 
-def test_only_a_sample_and_sums_are_gathered():
+def test_only_a_sample_and_sums_are_gathered(monkeypatch):
+    monkeypatch.setattr("projection_pursuit.dask._fit.sampling_rate", lambda n: 0.4)
     sizes = []
 
     def measuring(graph, keys, **options):

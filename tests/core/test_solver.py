@@ -76,7 +76,7 @@ def test_loadings_of_given_curves_are_those_of_least_squares():
     state = constant(X, Y, fit_type="polyfit", smoothing=0)
     state = with_term(with_term(state, [1, 0, 0]), [0, 0, 1], np.square)
     for _ in range(2):
-        state, _ = step_loadings(state, BOTH)
+        state, _ = step_loadings(state, 0)
     design = np.column_stack([np.ones(300), X[:, 0], X[:, 2] ** 2])
     assert_allclose(
         state.terms.predict(X.T).T, design @ np.linalg.lstsq(design, Y)[0], atol=1e-4

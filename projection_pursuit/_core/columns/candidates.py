@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._model.encoding import Encoding
 from ..._utils.arrays import Array
+from ..rows.blocks import BLOCK_ROWS, SMALL_BLOCKS
 from ..rows.source import TrainingSet
 from .plain import plain_encoding
 from .scaling import standardised
@@ -31,7 +32,9 @@ def candidate_encodings(
     # A missing value in an outlier's place would break the order of a monotone column.
     for k in numbers.source[graded & split & ~table.source.monotone[numbers.source]]:
         cells = np.concatenate([block.X[k] for block in table.blocks], dtype=float)
-        values, counts = np.unique(cells[cells == cells], return_counts=True)
+        far = cells != cells.clip(*table.first_cells(k)[[0, -1]])
+        far[: SMALL_BLOCKS * BLOCK_ROWS] = True  # Later cells matter only beyond these.
+        values, counts = np.unique(cells[far & (cells == cells)], return_counts=True)
         fences[:, 0, k] = -_fences(-values[::-1], counts[::-1])
         fences[:, 1, k] = _fences(values, counts)
     isolating, cutting = fences

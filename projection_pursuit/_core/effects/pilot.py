@@ -6,7 +6,7 @@ random ones follow (generalised least squares).
 """
 
 from collections.abc import Callable
-from itertools import chain
+from operator import matmul
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +19,7 @@ from ..solver.linear import MAX_STEPS
 from .mixed import Mixed, curvatures, step_size
 
 #: The numbers share up to so many hinges, which take up their bends.
-N_HINGES = 120
+N_HINGES = 60
 #: A pool of weights fades unless its Wald statistic exceeds PRICE for each of them. A wave
 #: needs more, as a level that wanders can pass for one.
 PRICE, WAVE_PRICE = 2, 10
@@ -33,22 +33,22 @@ def pilot(
     dated = np.isin(encoding.numbers.source, random)
     numbers, times = encoding.numbers.place[~dated], encoding.numbers.place[dated]
     count = min(N_HINGES, len(sample.weights) // 4) // max(len(numbers), N_HINGES // 5)
-    knots = np.linspace(-2, 2, count + 2)[1:-1, None]
+    knots = np.linspace(-2, 2, count + 2)[1:-1]
 
-    def features(X: Array) -> Array:
-        hinges, timeless = np.abs(X[numbers, None] - knots), X.copy()
-        timeless[times] = 0  # Curves may grow in time, but its bends are the level's.
+    def features(X: Array) -> list[Array]:
+        (timeless := X.copy())[times] = 0  # Curves may grow with time, but not bend.
         values = curves(columns.restrict(timeless))
-        products = chain(*hinges, values, *(X[times, None] * values))
-        return np.vstack([columns.restrict(X), *products])
+        hinges = (np.abs(X[numbers] - knot) for knot in knots)
+        return [columns.restrict(X), *hinges, values, *(X[times, None] * values)]
 
-    centre = (design := features(encoding.encode(sample.X))).mean(axis=1, keepdims=True)
-    design = np.vstack([design - centre, np.ones(len(design.T))])
+    design = np.vstack(parts := features(encoding.encode(sample.X)))
+    centre, ends = design.mean(axis=1), np.cumsum(list(map(len, parts)))
+    design = np.vstack([design - centre[:, None], np.ones(len(design.T))])
     # Harmonics are judged one by one, or a wandering level could stand for a plain wave.
     orders = 0 * encoding.source
     orders[encoding.waves.place] = np.abs(encoding.waves.harmonic)
     pools = columns.pools + 1j * ((columns.basis != 0) @ orders)
-    pools = np.r_[pools, -1 - numbers.repeat(count), 1e9 + np.arange(len(design))]
+    pools = np.r_[pools, -1 - np.tile(numbers, count), 1e9 + np.arange(len(design))]
     kinds, pools = np.unique(pools[: len(design)], return_inverse=True)
     fixed = design, pools, np.where(kinds.imag, WAVE_PRICE, PRICE)
     # The fixed effects go first, or the level would keep a true season.
@@ -58,7 +58,8 @@ def pilot(
     weights = np.linalg.solve(design @ design.T + np.eye(len(design)), goal).T
 
     def rest(X: Array) -> Array:
-        return weights[:, :-1] @ (features(X) - centre) + weights[:, -1:]
+        constant = weights @ np.append(-centre, 1)[:, None]
+        return sum(map(matmul, np.hsplit(weights, ends), features(X)), constant)
 
     rows = (mixed := mixed._replace(encoding=encoding, rest=rest)).enter(sample)
     for count in range(MAX_STEPS):

@@ -17,7 +17,7 @@ from ..terms.terms import Terms
 #: Deviations are then right to about 5%.
 MAX_MODES = 200
 #: Terms are taken in independent batches of up to this many parameters.
-MAX_BATCH = 1500
+MAX_BATCH = 600
 
 
 class Estimate(NamedTuple):

@@ -51,7 +51,7 @@ def freeze(
             return Frozen(grown[count], state.objective.thinned.rows, basis).model(box)
         # These terms were only ever fitted beside others, and need loadings of their own.
         values = sample._replace(X=main.first(count).term_values(X))
-        linear = fit_linear(Rows([values], np.arange(count)), loss)
+        linear = fit_linear(Rows([values], np.arange(count)), loss, max_steps=8)
         first = replace(main.first(count), loadings=linear.weights.T.copy())
         return Model(linear.intercept, (first,))
 

@@ -19,11 +19,13 @@ from ..losses.base import Loss
 from ..rows.blocks import BLOCK_ROWS, Rows, join
 from ..rows.design import arrange
 from ..rows.source import Source
+from ..solver.backfit import converge
 from ..solver.settings import Settings
 from .detail import breed, refit
 from .folds import HELD_BLOCKS, cross_validate
 from .samples import Samples
-from .stagewise import enlarge, finish
+from .sparsity import sparsified
+from .stagewise import enlarge
 from .transforms import search
 
 
@@ -49,11 +51,11 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
     mixed, encoding = mixed._replace(encoding=columns.encoding), columns.encoding
     state = reduce(enlarge, samples.later(columns, mixed, state.objective.rows), state)
     folds = cross_validate(state, samples.judged) if settings.holds_out else None
-    state = finish(state)
+    state = sparsified(converge(state))
     if source.remote:
         local, apply = state.objective.rows, columns.apply
         rows = source.remote(lambda b: apply(mixed.shifted(units.scaled(b))), local)
-        state = finish(enlarge(state, rows))
+        state = sparsified(converge(enlarge(state, rows)))
 
     # 3. Mix the linear model and the terms, as held-out rows show best.
     shares = folds.shares() if folds and not settings.r else np.eye(2)[1]

@@ -15,7 +15,8 @@ from ..solver.judge import Judge
 from ..solver.linear import Linear, fit_linear
 from ..solver.objective import Objective
 from ..solver.state import State
-from .stagewise import begin, enlarge, finish, grow
+from .sparsity import sparsified
+from .stagewise import begin, enlarge, grow
 
 #: Folds are held out in turn until they have given this many independent rows.
 HELD_ROWS = 2000
@@ -85,7 +86,7 @@ def cross_validate(state: State, samples: Sequence[Rows]) -> Folds | None:
     def predictions(fold: int) -> Array:
         parts = [part for sample in samples if (part := sample.without(fold)).n_rows]
         first, last = grow(begin(Objective(parts[0], loss, quiet))), parts[-1]
-        terms = finish(reduce(enlarge, parts[1:], first)).terms
+        terms = sparsified(reduce(enlarge, parts[1:], first)).terms
         frozen = Frozen(terms, last, eye_array(len(last.pools)))
         model = frozen.model(with_margins(*last.extremes, last.blocks[0].X))
         line, tables = fit_linear(last, linear.loss, linear), (b.X for b in blocks)

@@ -16,7 +16,7 @@ from .evidence import evidence
 #: Each sample is this many times larger than the one before.
 GROWTH = 4
 #: The first has at least BLOCK_ROWS rows, and so many for each encoded column.
-ROWS_PER_COLUMN = 20
+ROWS_PER_COLUMN = 4
 
 
 class Samples:

@@ -9,12 +9,11 @@ import numpy as np
 from ..losses.base import EXACT
 from ..rows.blocks import Rows
 from ..search.new_term import new_term
-from ..solver.backfit import backfit, converge
+from ..solver.backfit import backfit
 from ..solver.linear import fit_linear
 from ..solver.objective import Objective
 from ..solver.state import State
 from ..terms.layout import Layout
-from .sparsity import sparsified
 
 #: The one price: the share of the score that a further term must remove, where a detail
 #: can take what is left. Any other addition must remove its square.
@@ -105,8 +104,3 @@ def enlarge(state: State, rows: Rows) -> State:
     state = state._replace(objective=objective, deviance=sums[0], outlying=sums[1])
     state = refine_knots(backfit(state._replace(damping=0.0).adapted()))
     return grow(state) if growing else state
-
-
-def finish(state: State) -> State:
-    """Settle a state, and drop the columns that it does not need."""
-    return sparsified(converge(state))

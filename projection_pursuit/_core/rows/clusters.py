@@ -127,7 +127,7 @@ def _near_copies(points: Array) -> Array:
         return alone
     gaps = (logs[:, :-1] + steps / 2)[copied, surprises[copied].argmax(axis=1)]
     radius = np.exp(np.median(gaps))
-    _, near = KDTree(points).query(points, count, distance_upper_bound=radius)
+    _, near = KDTree(points, balanced_tree=False).query(points, count, 0, 2, radius)
     first, place = np.nonzero(near < len(points))
     links = coo_array((place + 1, (first, near[first, place])), (len(near),) * 2)
     clusters = connected_components(links, directed=False)[1]

@@ -20,7 +20,7 @@ def new_term(state: State, *, again: bool) -> State | None:
     def descend(state: State, max_iter: int) -> State:
         for _ in range(max_iter):
             state, gain = step(state, active)
-            state, more = step_loadings(state, active)
+            state, more = step_loadings(state, active.start)
             if gain + more < tolerance:
                 break
         return state

@@ -66,11 +66,10 @@ def converge(state: State) -> State:
 def sweep(state: State) -> tuple[State, float]:
     """Step once on each term that the optimisation level frees, many at a time."""
     settings, last = state.objective.settings, state.n_terms
-    batches, total = state.terms.layout.batches(JOINT_SIZE), 0.0
-    if low := settings.opt_level == "low":
-        batches = [slice(last - 1, last)]
+    low, total = settings.opt_level == "low", 0.0
+    batches = [slice(last - 1, last)] if low else state.terms.layout.batches(JOINT_SIZE)
     for batch in batches:
         state, gain = step(state, batch, turn=low or settings.turn)
         total += gain
-    state, gain = step_loadings(state, slice(batches[0].start, last))
+    state, gain = step_loadings(state, batches[0].start)
     return state, total + gain

@@ -37,22 +37,22 @@ class Expansion:
         `tangents` (active terms, columns) is the covariance of X with each projection.
         """
         (active, _, ends), (_, _, curvature, coupling, _) = self.unknowns, self.at
-        layout = self.layout
-        single, jacobian = len(curvature) == 1, np.empty((self.Z.shape[1], ends[-1, 2]))
-        scales = np.ones(self.Z.shape) * (np.sqrt(curvature) if single else 1)
+        layout, loadings = self.layout, self.loadings
+        coupled = loadings @ (0 * curvature if coupling is None else coupling)
+        scales = np.sqrt(np.maximum(loadings**2 @ curvature - coupled**2, 1e-100))
+        jacobian = np.empty((self.X.shape[1], ends[-1, 2]))
         curves = tuple(self.located), layout.basis, layout.powers
         turns = self.X.T.copy(), self.Z, self.slopes, tangents, layout.columns[active]
         fill_jacobian(jacobian, curves, turns, scales, ends)
-        if single:  # BLAS then needs only half of a symmetric product.
+        if len(curvature) == 1:  # BLAS then needs only half of a symmetric product.
             return jacobian.T @ jacobian
         # A term moves the outputs along its loadings, so two terms overlap as those do.
-        loadings, gram = self.loadings, np.empty((ends[-1, 2],) * 2)
-        coupled = loadings @ (0 * curvature if coupling is None else coupling)
+        gram, counts = np.zeros((ends[-1, 2],) * 2), ends[:, 2] - ends[:, 0]
         for j, (first, _, last) in enumerate(ends.tolist()):
-            overlaps = (loadings[j:] * loadings[j]) @ curvature
-            overlaps -= coupled[j:] * coupled[j]
-            later = overlaps.T.repeat(ends[j:, 2] - ends[j:, 0], axis=1)
-            later *= jacobian[:, first:]
-            gram[first:last, first:] = jacobian[:, first:last].T @ later
-            gram[last:, first:last] = gram[first:last, last:].T
-        return gram
+            own, rest = jacobian[:, first:last], slice(j + 1, None)
+            both = loadings[rest] * loadings[j] @ curvature - coupled[rest] * coupled[j]
+            later = (both / scales[rest] / scales[j]).T.repeat(counts[rest], axis=1)
+            later *= jacobian[:, last:]
+            gram[first:last, last:] = own.T @ later
+            gram[first:last, first:last] = own.T @ own / 2
+        return gram + gram.T

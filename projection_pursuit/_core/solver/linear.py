@@ -47,7 +47,7 @@ class Linear(NamedTuple):
         # A further axis must be larger than those that noise alone would give.
         curvature = max(self.grams[:, 0, 0].mean(), rows.n / len(weights))
         chance = self.noise(rows) * (self.dof / len(weights) + len(weights)) / curvature
-        kept = slopes**2 > chance * (slopes < slopes[0]) * 2 + 1e-8
+        kept = slopes**2 > chance * (slopes < slopes[0]) + 1e-8
         loadings = axes.T[kept] * np.where(axes.sum(axis=0) < 0, -1, 1)[kept, None]
         return loadings @ weights / slopes[kept, None], loadings, slopes[kept]
 
@@ -133,9 +133,9 @@ def fit_linear(
     return model
 
 
-def expand(model: Linear, block: Block) -> Sums:
+def expand(model: Linear, block: Block, offset: Array | float = 0.0) -> Sums:
     """Return the deviance, its descent, and a matrix for each output, or one for all."""
-    at = model.loss.derivatives(model.predict(block.X), block.Y, block.weights)
+    at = model.loss.derivatives(model.predict(block.X) + offset, block.Y, block.weights)
     curvature = at.curvature[:1] if model.loss.quadratic else at.diagonal()
     design = np.vstack([np.ones(len(block.weights)), block.X])
     grams = [np.dot(part := design * root, part.T) for root in np.sqrt(curvature)]

@@ -8,25 +8,30 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..rows.blocks import Block, Sums
 from .gauss_newton import LEAST_CURVATURE
 from .linear import Linear, expand
 from .state import State
 
 
-def step_loadings(state: State, active: slice) -> tuple[State, float]:
-    """Do as `step`, for the active terms' loadings, each output on its own curvature."""
+def step_loadings(state: State, first: int) -> tuple[State, float]:
+    """Do as `step`, for the loadings of the terms from `first`, each output apart."""
     (rows, loss, *_), terms = state.objective, state.terms
     if (n_outputs := len(terms.intercept)) == 1:
         return state, 0.0
-    line, size = Linear(terms.intercept, terms.loadings.T, loss), terms.layout.size
-    sums = rows.reduce(lambda b: expand(line, b._replace(X=terms.values(b.X))))
+    line = Linear(terms.intercept, terms.loadings[active := slice(first, None)].T, loss)
+
+    def measure(block: Block) -> Sums:
+        held, moving = np.split(terms.values(block.X), [first])
+        return expand(line, block._replace(X=moving), terms.loadings[:first].T @ held)
+
+    (deviance, _, descent, grams), size = rows.reduce(measure), terms.layout.size
     # Longer loadings act as a larger curve, so they pay the curve's penalty.
     penalties = np.vecdot(state.prior.precision[:, :size], terms.curves**2)
-    free = np.r_[0, 1 + active.start : 1 + active.stop]
     ridge = state.noise() * np.append(0, penalties[active])
-    now = np.vstack([terms.intercept, terms.loadings[active]]).T
-    descent, grams = sums[2][:, free] - ridge * now, sums[3][:, free][:, :, free]
-    least = LEAST_CURVATURE * (free == 0) + 1e-9 * grams.max(axis=0).diagonal() + 1e-30
+    descent -= ridge * (now := np.vstack([terms.intercept, terms.loadings[active]]).T)
+    least = 1e-9 * grams.max(axis=0).diagonal() + 1e-30
+    least[0] += LEAST_CURVATURE
     inverses = np.linalg.inv(grams + np.diag(ridge + least))
     change, dof = (inverses @ descent[:, :, None])[:, :, 0], state.prior.dof.copy()
     n_free = (
@@ -42,7 +47,7 @@ def step_loadings(state: State, active: slice) -> tuple[State, float]:
         loadings[active] = moved[:, 1:].T / lengths
         trial = replace(terms, params=params, loadings=loadings, intercept=moved[:, 0])
         better = state._replace(terms=trial).measured()
-        gain = sums[0] - better.deviance + np.sum(ridge * (now**2 - moved**2))
+        gain = deviance - better.deviance + np.sum(ridge * (now**2 - moved**2))
         if 2 * gain > share * np.vdot(change, descent):
             return better, gain / (state.misfit() + ridge.sum() + 1e-300)
     return state, 0.0

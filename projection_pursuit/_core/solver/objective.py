@@ -15,7 +15,7 @@ from .equations import Expansion
 from .settings import Settings
 
 #: The size of a coreset: at least so many rows, and so many for each parameter of a term.
-CORESET_ROWS, CORESET_ROWS_PER_PARAMETER = 6000, 80
+CORESET_ROWS, CORESET_ROWS_PER_PARAMETER = 6000, 10
 
 
 class Objective(NamedTuple):
