@@ -31,7 +31,7 @@ def first_effects(
         return table, plain, none
     mixed = none._replace(effects=effects)
     mixed = pilot(mixed, working_columns(plain, few, table), join(few), lambda X: X[:0])
-    mixed = mixed.fitted(Rows(judged := table.blocks[: 3 * SMALL_BLOCKS]))
+    mixed = mixed.fitted(Rows(judged := table.blocks[: 2 * SMALL_BLOCKS]))
     rest = join([b._replace(X=mixed.rest(plain.encode(b.X))) for b in judged])
     offsets = np.concatenate([mixed.left_out(block)[0] for block in judged], axis=2)
     stays = partial(Judge(rest, mixed.loss).beyond_chance, whole := offsets.sum(axis=0))

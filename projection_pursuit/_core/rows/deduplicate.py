@@ -37,7 +37,7 @@ def distinct_rows(
     rows = np.argsort(coarse)
     rows = rows[kept[rows]]
     firsts = np.flatnonzero(np.append(True, np.diff(exact[rows]) != 0))
-    return rows[firsts], np.add.reduceat(weights[rows], firsts)
+    return rows[firsts].astype(np.int32), np.add.reduceat(weights[rows], firsts)
 
 
 @kernel

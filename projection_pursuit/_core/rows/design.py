@@ -28,8 +28,8 @@ def arrange(source: Source, of_classes: bool, hold_out: bool) -> TrainingSet:
         n *= effective_size(weights) / effective
     weights *= n / weights.sum()
 
-    (kind, labels), numbers = find_clusters(source, rows), np.arange(len(rows))
-    judged = rows[: len(labels)]
+    kind, labels = find_clusters(source, rows)
+    judged, numbers = rows[: len(labels)], np.arange(len(rows), dtype=np.int32)
     if of_classes and kind and groups is None:
         labels = _without_whole_classes(labels, Y[judged, 0].astype(np.intp))
     numbers[: len(labels)], count = _deal(labels, Y[judged, 0])
