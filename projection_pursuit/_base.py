@@ -285,7 +285,7 @@ class BaseProjectionPursuit(
 
     @property
     def intercept_(self) -> float | Array:
-        """The mean of eta over the training rows."""
+        """The mean of eta over the training rows, less any random effects."""
         intercept = self._model.intercept
         return float(intercept[0]) if self._fitted.single_output else intercept
 

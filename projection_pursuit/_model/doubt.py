@@ -30,10 +30,8 @@ class Doubt(NamedTuple):
     def std(self, X: Array) -> Array:
         """Return the deviation (outputs, rows) for encoded rows X."""
         flagged = (X[self.flags] > 0) & (self.flags >= 0)[:, None]
-        unseen, unit = (
-            (X[self.columns] == 0) & ~flagged,
-            self.levels.max(initial=1e-300),
-        )
+        unseen = (X[self.columns] == 0) & ~flagged
+        unit = self.levels.max(initial=1e-300)  # In which squares cannot overflow.
         levels = unit * np.sqrt((self.levels / unit) ** 2 @ unseen)
         return np.hypot(levels, self.groups[:, None])
 

@@ -35,7 +35,7 @@ def fit(
 ) -> Estimator:
     """Fit a regressor or classifier to rows that need not fit in one machine's memory.
 
-    The encoding and the terms are found on a sample of up to 130,000 rows from all chunks.
+    The encoding and the terms are found on a sample of up to 256,000 rows from all chunks.
     Ten to twenty passes over all rows then finish the fit, and only sums and a few
     thousand telling rows come back. Each pass reads the inputs anew, so if their frame
     fits in the cluster's memory, persist it before cutting `X` and `y` from it.

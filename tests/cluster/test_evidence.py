@@ -38,7 +38,7 @@ def shops(n_levels, rng, ordered=False):
 
 
 @pytest.mark.parametrize("ordered", [False, True])
-def test_thousands_of_levels_have_the_scores_of_all_their_rows(ordered):
+def test_thousands_of_levels_have_the_effects_of_all_their_rows(ordered):
     rng = np.random.default_rng(0)
     X, codes = shops(1500, rng, ordered)
     y = np.sin(2 * X["x"]) + 0.4 * rng.normal(size=1500)[codes] + codes / 1500
@@ -116,3 +116,22 @@ def test_constraints_hold():
     rises = spread.predict(X.assign(a=0.5)) - spread.predict(X.assign(a=-0.5))
     assert np.ptp(rises) < 1e-5 < rises.min()
     assert (spread.predict(X.assign(a=X["a"] + 1)) > spread.predict(X) - 1e-6).all()
+
+
+@pytest.mark.parametrize("loss", ["poisson", "quantile", "classes"])
+def test_levels_and_days_get_their_effects_from_all_rows(loss):
+    rng = np.random.default_rng(0)
+    day, store = np.sort(rng.integers(700, size=N)), rng.integers(3000, size=N)
+    when = pd.Timestamp("2020") + pd.to_timedelta(day, "D")
+    X = pd.DataFrame({"day": when, "store": pd.Categorical(store)})
+    eta = rng.normal(0, 0.05, 700).cumsum()[day] + rng.normal(0, 0.7, 3000)[store]
+    if loss == "poisson":
+        model, y = regressor(loss=loss), rng.poisson(np.exp(eta))
+    elif loss == "quantile":
+        model, y = regressor(loss=loss, quantile=0.5), rng.normal(eta)
+    else:
+        model, y = ProjectionPursuitClassifier(random_state=0), rng.logistic(eta) > 0
+    models = both(model, X, y)
+    etas = (m.predict_terms(X).sum(axis=1) + m.intercept_ for m in models)
+    spread, local = (np.mean((found - eta) ** 2) for found in etas)
+    assert spread < 1.05 * local < 0.4 * eta.var()

@@ -64,6 +64,16 @@ def test_exports_take_seconds(start, tmp_path):
 
 
 @needs_compilers
+def test_exports_forecast_from_the_latest_level(tmp_path):
+    X, y = shop(800, "D", "2024-01-01")
+    y = y + np.random.default_rng(0).normal(size=800).cumsum()
+    model = fit(X[:700], y[:700], **PARAMS)
+    assert "time" in [found.kind for found in model.summary().found]
+    for found in exported(from_json(to_json(model)), X, tmp_path, "double"):
+        assert_allclose(found, model.predict(X), atol=1e-8)
+
+
+@needs_compilers
 def test_single_precision_serves_for_days_and_is_refused_for_hours(tmp_path):
     X, y = shop(800, "D", "2024-01-01")
     model = fit(X, y, r=2, **PARAMS)

@@ -42,8 +42,5 @@ class RandomEffect(Detail):
         return replace(self, gain=gain * self.gain, std=std)
 
     def value_std(self, X: Array) -> Array:
-        positions, points = (
-            self._ranked(X)[0],
-            np.arange(self.std.shape[1], dtype=float),
-        )
+        positions, points = self._ranked(X)[0], np.arange(self.std.shape[1])
         return np.array([np.interp(positions, points, std) for std in self.std])
