@@ -32,9 +32,9 @@ def candidate_encodings(
     # A missing value in an outlier's place would break the order of a monotone column.
     for k in numbers.source[graded & split & ~table.source.monotone[numbers.source]]:
         cells = np.concatenate([block.X[k] for block in table.blocks], dtype=float)
-        far = cells != cells.clip(*table.first_cells(k)[[0, -1]])
-        far[: SMALL_BLOCKS * BLOCK_ROWS] = True  # Later cells matter only beyond these.
-        values, counts = np.unique(cells[far & (cells == cells)], return_counts=True)
+        first, later = np.split(cells[cells == cells], [SMALL_BLOCKS * BLOCK_ROWS])
+        later = later[later != later.clip(first.min(), first.max())]  # To sort less.
+        values, counts = np.unique(np.append(first, later), return_counts=True)
         fences[:, 0, k] = -_fences(-values[::-1], counts[::-1])
         fences[:, 1, k] = _fences(values, counts)
     isolating, cutting = fences

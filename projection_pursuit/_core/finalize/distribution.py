@@ -1,7 +1,5 @@
 """From one output's errors to its odds of a zero, its spread and its quantiles."""
 
-from math import log
-
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 from scipy.stats import rankdata
@@ -66,7 +64,7 @@ def _zero_odds(eta: Array, zero: Array, weights: Array, knots: Array) -> Array:
     x = np.array([np.interp(eta, knots, end) for end in ends])
     rows = Rows([Block(x, 1.0 * zero[None], weights, zero)], np.arange(2))
     logits = fit_linear(rows, Logistic()).predict(ends)[0]
-    return np.exp(logits.clip(log(EXACT), -log(EXACT)))
+    return np.exp(logits.clip(*np.log([EXACT, 1 / EXACT])))
 
 
 def _quantiles(values: Array, weights: Array, spent: float) -> Array:

@@ -11,6 +11,7 @@ from scipy.sparse import eye_array
 from ..._utils.arrays import Array
 from ..finalize.freeze import Frozen, with_margins
 from ..rows.blocks import LARGE_BLOCK_ROWS, N_FOLDS, Block, Rows, join
+from ..solver.backfit import converge
 from ..solver.judge import Judge
 from ..solver.linear import Linear, fit_linear
 from ..solver.objective import Objective
@@ -86,7 +87,7 @@ def cross_validate(state: State, samples: Sequence[Rows]) -> Folds | None:
     def predictions(fold: int) -> Array:
         parts = [part for sample in samples if (part := sample.without(fold)).n_rows]
         first, last = grow(begin(Objective(parts[0], loss, quiet))), parts[-1]
-        terms = sparsified(reduce(enlarge, parts[1:], first)).terms
+        terms = sparsified(converge(reduce(enlarge, parts[1:], first))).terms
         frozen = Frozen(terms, last, eye_array(len(last.pools)))
         model = frozen.model(with_margins(*last.extremes, last.blocks[0].X))
         line, tables = fit_linear(last, linear.loss, linear), (b.X for b in blocks)

@@ -44,10 +44,10 @@ class Linear(NamedTuple):
         """Split the weights into straight terms: their directions, loadings and slopes."""
         (values, vectors), weights = rows.spectrum, self.weights
         axes, slopes, _ = np.linalg.svd(weights @ vectors * values**0.5, False)
-        # A further axis must be larger than those that noise alone would give.
+        # An axis after the second must be larger than noise alone would make it.
         curvature = max(self.grams[:, 0, 0].mean(), rows.n / len(weights))
         chance = self.noise(rows) * (self.dof / len(weights) + len(weights)) / curvature
-        kept = slopes**2 > chance * (slopes < slopes[0]) + 1e-8
+        kept = slopes**2 > chance * (slopes < slopes[:2].min()) * 2 + 1e-8
         loadings = axes.T[kept] * np.where(axes.sum(axis=0) < 0, -1, 1)[kept, None]
         return loadings @ weights / slopes[kept, None], loadings, slopes[kept]
 
