@@ -20,8 +20,8 @@ from ..solver.linear import best_ridge
 #: A wandering level is known at up to so many dates.
 N_DATES = 200
 #: Its changes over a time t have a variance of t to one of these powers: 1 for a random
-#: walk, and more for one that keeps its slope. Or it reverts, at this RATE for each span.
-POWERS, RATE = (0.75, 1.0, 1.5, 1.9), 50
+#: walk, and more for one that keeps its slope. Or shocks fade at a rate, beside a walk.
+POWERS, SHOCKS = (1.0, 1.5, 1.9), [(25, 2), (50, 0), (100, 2)]
 
 
 class Pooled(NamedTuple):
@@ -81,7 +81,8 @@ def _bases(dates: Any, bends: tuple) -> list[tuple[Array, Array]]:
     t, found = (dates - np.mean(dates)) / np.ptp(dates) * (1 + 2 * REACH), []
     lags = np.abs(t - t[:, None])
     priors = [(abs(t) ** h + abs(t[:, None]) ** h - lags**h) / 2 for h in POWERS]
-    for prior in [*priors, np.exp(-RATE * lags)]:
+    priors += [np.exp(-rate * lags) + size * priors[0] for rate, size in SHOCKS]
+    for prior in priors:
         root = np.linalg.cholesky(prior + 1 + np.outer(t, t) + 1e-10 * np.eye(len(t)))
         curvatures, axes = np.linalg.eigh((root.T * bends) @ root)
         found.append((root @ axes, curvatures.clip(0)))
