@@ -31,9 +31,8 @@ class Smoother:
     """
 
     def __init__(self, degree: int, n_segments: int, straight: bool = False) -> None:
-        self.degree, self.n_segments = degree, n_segments
-        bend = 1 if straight else degree
-        self.size, starts = n_segments + bend, np.arange(n_segments)
+        bend, starts = 1 if straight else degree, np.arange(n_segments)
+        self.degree, self.n_segments, self.size = degree, n_segments, n_segments + bend
         # A grid stays within so many deviations of the mean. Or finer knots would be spent
         # on a kink that aims at the rows beyond it.
         self.reach = n_segments**0.5 if n_segments > 1 else np.inf
@@ -49,7 +48,8 @@ class Smoother:
         rotation -= weights @ values @ rotation / n_segments
         rotation[:, 0], root = 1, np.sqrt(weights)
         self.from_nodes = np.linalg.pinv((values @ rotation).T * root) * root[:, None]
-        powers = [splines(starts, k) / factorial(k) for k in range(degree + 1)]
+        powers = [splines(starts, k) / factorial(k) for k in range(bend + 1)]
+        powers += [0 * powers[0]] * (degree - bend)  # SciPy 1.15 crashes on these.
         local, self.rises = np.stack(powers, axis=1), np.diff(rotation, axis=0)
         self.pieces, self.mirrored = local @ rotation, local @ rotation[::-1]
 
