@@ -18,6 +18,8 @@ from .breeding import GENERATION, Breeder
 
 #: The prior correlation of a curve at neighbouring points.
 CORRELATION = 0.8
+#: A step is looked up at FINE places in each segment. A TILE of rows stays in the cache.
+FINE, TILE = 16, 1024
 
 
 class SmallTerms(NamedTuple):
@@ -120,19 +122,23 @@ def _step(
     (weights, bias, curves, rising), (ridge, least) = terms, limits
     (n_terms, n_outputs, n_points), n_rows = curves.shape, ranks.shape[1]
     gains, moved = np.empty(n_terms), np.zeros(n_terms, np.bool_)
-    places, moves = np.empty(n_rows, np.float32), np.empty(n_rows, np.float32)
-    lower, nearest = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
-    sums = np.empty((2, n_points), np.float32)
-    steps, one = np.empty((n_outputs, n_points), np.float32), np.uint32(1)
+    places = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
+    lanes, sums = np.empty(8 * n_points, np.float32), np.empty((2, n_points))
+    steps = np.zeros((n_outputs, n_points + 1), np.float32)
+    table, (cells, slots) = np.empty(FINE * n_points, np.float32), places
     for j in range(n_terms):
-        _place(ranks, weights[j], bias[j], n_points, (lower, nearest, places))
+        _place(ranks, weights[j], bias[j], n_points, places)
         gain, by_chance = 0.0, 1e-300
         for k in range(n_outputs):
-            residual, curvature, step = pairs[0, k], pairs[1, k], steps[k]
-            sums[:] = 0
+            residual, curvature, eta = pairs[0, k], pairs[1, k], change[k]
+            lanes[:], step = 0, steps[k, :-1]
             for i in range(len(residual)):
-                sums[0, nearest[i]] += residual[i]
-                sums[1, nearest[i]] += curvature[i]
+                slot, bend = np.uint64(slots[i]), curvature[i]
+                lanes[slot] += residual[i] - bend * eta[i]
+                lanes[slot + np.uint64(4)] += bend
+            for b in range(2 * n_points):
+                total = lanes[4 * b] + lanes[4 * b + 1] + lanes[4 * b + 2]
+                sums[b & 1, b >> 1] = total + lanes[4 * b + 3]
             _smooth(sums[0], sums[1], ridge, step)
             if rising[j]:
                 _keep_rising(curves[j, k], step)
@@ -144,16 +150,14 @@ def _step(
         moved[j] = gains[j] > least and most != 0
         most -= moved[j]
         for k in range(n_outputs * moved[j]):
-            residual, curvature = pairs[0, k], pairs[1, k]
             step, eta = steps[k], change[k]
-            curves[j, k] += step
+            for b in range(n_points):
+                curves[j, k, b] += step[b]
+                start, slope = step[b], (step[b + 1] - step[b]) / np.float32(FINE)
+                for c in range(FINE):
+                    table[np.uint64(FINE * b + c)] = start + np.float32(c) * slope
             for i in range(n_rows):
-                start = step[lower[i]]
-                moves[i] = start + places[i] * (step[lower[i] + one] - start)
-            for i in range(n_rows):
-                eta[i] += moves[i]
-            for i in range(len(residual)):
-                residual[i] -= curvature[i] * moves[i]
+                eta[i] += table[cells[i]]
     return gains, moved
 
 
@@ -161,19 +165,24 @@ def _step(
 def _place(
     ranks: Array, weights: Array, bias: float, n_points: int, out: tuple
 ) -> None:
-    """Write the point below each row, the nearest one, and the way beyond the first."""
-    lower, nearest, places = out
-    for i in range(len(places)):
-        places[i] = bias
-    for a in range(len(weights)):
-        weight, cells = weights[a], ranks[a]
-        for i in range(len(places) * (weight != 0)):
-            places[i] += weight * cells[i]
-    for i in range(len(places)):
-        position = min(max(places[i], np.float32(0)), np.float32(n_points - 1))
-        point = min(np.int32(position), np.int32(n_points - 2))
-        lower[i], nearest[i] = point, np.int32(position + np.float32(0.5))
-        places[i] = position - np.float32(point)
+    """Write each row's cell in a fine table, and its slot among the nearest point's sums.
+
+    Rows take turns among four slots, so that an addition need not wait for the last one.
+    """
+    Z, last = np.empty(TILE, np.float32), np.float32(FINE * (n_points - 1))
+    used = np.nonzero(weights)[0]
+    for start in range(0, ranks.shape[1], len(Z)):
+        stop = start + TILE
+        cells, slots = out[0][start:stop], out[1][start:stop]
+        for i in range(TILE):
+            Z[i] = FINE * bias + 0.5
+        for a in used:
+            weight, column = np.float32(FINE) * weights[a], ranks[a, start:stop]
+            for i in range(len(cells)):
+                Z[i] += weight * column[i]
+        for i in range(len(cells)):
+            cells[i] = cell = np.int32(min(max(Z[i], np.float32(0)), last))
+            slots[i] = np.uint16(cell + FINE // 2) // FINE * 8 + (i & 3)
 
 
 @kernel
