@@ -105,9 +105,9 @@ class Encoding:
 
     def groups(self) -> Array:
         """Number each encoded column's group: its cycle, or the rest of its input."""
-        pairs = np.column_stack([self.source, np.zeros(len(self.mean))])
-        pairs[self.waves.place, 1] = self.waves.period
-        return np.unique(pairs, axis=0, return_inverse=True)[1].ravel()
+        pairs = self.source.astype(complex)  # These sort far sooner than rows of two.
+        pairs.imag[self.waves.place] = self.waves.period
+        return np.unique(pairs, return_inverse=True)[1]
 
     def level_sets(self) -> list[Array]:
         """Return the varying levels of each input column that has more than one."""

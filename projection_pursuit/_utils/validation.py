@@ -72,7 +72,12 @@ def check_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
     try:
         if isinstance(y, list | tuple) and target.dtype.kind == "U":
             sorted(y)  # NumPy has made text of any NaN or number among the labels.
-        classes, labels = np.unique(target, return_inverse=True)
+        # Hashing objects is far quicker than sorting them.
+        distinct = (
+            np.fromiter(set(target), object) if target.dtype == object else target
+        )
+        classes = np.unique(distinct)
+        labels = classes.searchsorted(target)
     except TypeError as error:
         raise ValueError(
             "y must hold labels of one type, with none missing."
@@ -82,7 +87,7 @@ def check_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
             f"Unknown label type: y has objects such as {classes[0]!r}. Convert it, as "
             "with y.astype(str), y.astype(int) or y.astype(bool)."
         )
-    check_classification_targets(target)
+    check_classification_targets(labels if classes.dtype.kind in "OU" else target)
     return classes, labels
 
 

@@ -75,7 +75,7 @@ def cross_validate(state: State, samples: Sequence[Rows]) -> Folds | None:
     Each search starts afresh, for one that started from `state` would know its fold.
     """
     (_, loss, settings, _), blocks = state.objective, samples[-1].blocks
-    linear = fit_linear(samples[-1], loss)
+    linear = fit_linear(samples[-1], loss, state.linear)
     constant = linear.loss.start(samples[-1])[:, None]
     rows = join([b._replace(X=constant.repeat(len(b.weights), axis=1)) for b in blocks])
     if len(folds := np.unique(labels := rows.clusters % N_FOLDS)) < 2:
@@ -83,6 +83,7 @@ def cross_validate(state: State, samples: Sequence[Rows]) -> Folds | None:
     sizes = np.bincount(labels, rows.weights)[folds]
     folds = folds[: np.searchsorted(sizes.cumsum(), HELD_ROWS - 1) + 1]
     quiet = replace(settings, most_terms=state.n_terms, report=lambda sweep: None)
+    quiet = replace(quiet, eps_backfit=4 * settings.eps_backfit)
 
     def predictions(fold: int) -> Array:
         parts = [part for sample in samples if (part := sample.without(fold)).n_rows]
@@ -90,8 +91,8 @@ def cross_validate(state: State, samples: Sequence[Rows]) -> Folds | None:
         terms = sparsified(converge(reduce(enlarge, parts[1:], first))).terms
         frozen = Frozen(terms, last, eye_array(len(last.pools)))
         model = frozen.model(with_margins(*last.extremes, last.blocks[0].X))
-        line, tables = fit_linear(last, linear.loss, linear), (b.X for b in blocks)
-        return np.dstack([[line.predict(X), model.eta(X)] for X in tables])
+        line = fit_linear(last, linear.loss, first.linear or linear)
+        return np.dstack([[line.predict(b.X), model.eta(b.X)] for b in blocks])
 
     members = [np.flatnonzero(labels == fold) for fold in folds]
     etas = np.stack(list(map(predictions, folds)), axis=1)

@@ -31,6 +31,7 @@ def begin(objective: Objective) -> State:
     if loss.link != "softmax" or not settings.turn or rows.constraints:
         return state
     linear = fit_linear(rows, loss, max_steps=8)
+    state = state._replace(linear=linear)
     seeded = state._replace(terms=replace(state.terms, intercept=linear.intercept))
     axes = list(zip(*linear.axes(rows), strict=True))[: settings.most_terms]
     for direction, loadings, slope in axes:
@@ -41,24 +42,25 @@ def begin(objective: Objective) -> State:
 
 
 def grow(state: State, limit: float = inf) -> State:
-    """Add terms until two searches in a row have failed to pay the price."""
-    failures, settings = 0, state.objective.settings
+    """Add terms until one fails to pay the price."""
+    again, settings = False, state.objective.settings
     limit = min(limit, settings.most_terms)
-    while failures < 2 and state.n_terms < limit and state.score() > EXACT**0.75:
-        larger = new_term(state, again=failures > 0)
+    while state.n_terms < limit and state.score() > EXACT**0.75:
+        if not (larger := new_term(state, again=again)):
+            break
         # A step on one column may have gone first, ahead of a better term.
         begun = state.terms.layout.columns.sum() > 1 and not settings.r
         price = PRICE if settings.most_small_terms and begun else PRICE**2
         if not (state.n_terms or settings.r):  # Held-out rows will judge the first.
             price = log(EXACT)
-        elif larger:  # No detail can follow far targets, so reaching them pays too.
+        else:  # No detail can follow far targets, so reaching them pays too.
             reached = (state.outlying - larger.outlying) / state.misfit()
             price = max(price - reached, PRICE**2)
-        if kept := larger and _attempt(state, larger, price):
+        if kept := _attempt(state, larger, price):
             kept = kept._replace(earlier=(*state.earlier, state.terms))
-            state, failures = refine_knots(kept.adapted()), 0
-        else:
-            failures += 1
+            state, again = refine_knots(kept.adapted()), False
+        elif not (again := not again and larger.terms.layout.columns[-1].sum() == 1):
+            break
     return state
 
 
@@ -97,9 +99,10 @@ def enlarge(state: State, rows: Rows) -> State:
     objective, before = state.objective.on(rows, state.terms), state.objective.rows
     if not state.n_terms:
         return grow(begin(objective))
-    # Once luck was a small part of the price, more rows will show no further term.
+    # More rows will show no further term, unless they take much off its price.
     last_added = next(s.n_rows for s in state.history if s.n_terms == state.n_terms)
-    growing = last_added == before.n_rows or before.n < 4 * LUCK / PRICE**2
+    relief = (LUCK + state.dof / state.n_terms) * (1 / before.n - 1 / rows.n)
+    growing = last_added == before.n_rows or relief > PRICE**2
     sums = np.multiply([state.deviance, state.outlying], rows.n / before.n)
     state = state._replace(objective=objective, deviance=sums[0], outlying=sums[1])
     state = refine_knots(backfit(state._replace(damping=0.0).adapted()))

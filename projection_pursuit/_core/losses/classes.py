@@ -26,19 +26,20 @@ class Softmax(Loss):
         self.n_classes = n_classes
 
     def derivatives(self, eta: Array, Y: Array, weights: Array) -> Derivatives:
-        truth = Y[0].astype(np.intp), np.arange(len(weights))
+        truth = Y[0].astype(np.intp) * len(weights) + np.arange(len(weights))
         eta = eta + Y[1:] if len(Y) > 1 else eta
-        shifted = eta - eta.max(axis=0)
-        true_logits = shifted[truth]
+        shifted = np.subtract(eta, eta.max(axis=0), order="C")
+        true_logits = shifted.take(truth)
         p = np.exp(shifted, out=shifted)
         total = p.sum(axis=0)
-        p /= total
+        p *= 1 / total
         curvature = p * weights
         residual = -curvature
-        residual[truth] += weights
+        residual.ravel()[truth] += weights
         curvature += LEAST_CURVATURE * weights
         # A row that is all but ruled out pulls hard, and must not ask for an endless step.
-        curvature[truth] += weights * RULED_OUT * (p[truth] < RULED_OUT**2)
+        wrong = np.flatnonzero(p.take(truth) < RULED_OUT**2)
+        curvature.ravel()[truth[wrong]] += RULED_OUT * weights[wrong]
         p *= np.sqrt(weights)
         deviance = 2 * float(weights @ (np.log(total) - true_logits))
         return Derivatives(deviance, residual, curvature, p)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import boxcox
 
 from ..._utils.arrays import Array
 from ..rows.blocks import Block, Rows
@@ -34,8 +33,8 @@ class Tweedie(ScaledLoss):
         eta, weights = eta.clip(-wildest, wildest), self.precision * weights
         ratio, information = Y * np.exp(-eta), np.exp((2 - power) * eta) * weights
         # Written so, the deviance keeps its digits at and near the powers 1 and 2.
-        halves = ratio * boxcox(np.where(ratio > 0, ratio, 1), 1 - power)
-        halves -= boxcox(ratio, 2 - power)
+        a, b, logs = 1 - power or 1e-30, 2 - power or 1e-30, np.log(ratio + (Y == 0))
+        halves = ratio * np.expm1(a * logs) / a - (np.expm1(b * logs) - (Y == 0)) / b
         deviance = 2 * float(np.vdot(halves, information))
         residual = (ratio - 1) * information
         return Derivatives(deviance, residual, information + EXACT * weights)

@@ -10,7 +10,10 @@ from .starts import starts
 
 
 def new_term(state: State, *, again: bool) -> State | None:
-    """Step once from several starts, and follow the best. A second search is wider."""
+    """Step once from several starts, and follow the best.
+
+    A step on one column goes first, unless it has failed and this is the search `again`.
+    """
     whole, settings = state.objective, state.objective.settings
     state = state.on(whole.thinned) if whole.coreset else state
     # On many rows, a small share of the loss is well beyond chance.
@@ -25,11 +28,10 @@ def new_term(state: State, *, again: bool) -> State | None:
                 break
         return state
 
-    smooth = starts(state, thorough=again or not state.n_terms)
-    scouts = [descend(start, 1) for start in smooth]
+    scouts = [descend(start, 1) for start in starts(state)]
     rival = state.misfit() - min(scout.misfit() for scout in [state, *scouts])
     for sharp in (descend(start, 1) for start in sharp_starts(state, rival / 4)):
-        # A step goes first, or a smooth term would take it in, mixed with other columns.
+        # A smooth term would take a step in, mixed with other columns.
         first = _is_a_step(sharp) and not (again or settings.r)
         scouts = [sharp] if first else [*scouts, sharp]
     if not scouts:

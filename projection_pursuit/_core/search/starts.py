@@ -29,7 +29,7 @@ RIVAL = 0.7
 CLEAR = 0.15
 
 
-def starts(state: State, *, thorough: bool) -> Iterator[State]:
+def starts(state: State) -> Iterator[State]:
     """Yield `state` plus one new term, for each of the best distinct candidates."""
     rng, covariance = state.objective.settings.rng, state.objective.rows.covariance
     n_columns = len(covariance)
@@ -40,10 +40,10 @@ def starts(state: State, *, thorough: bool) -> Iterator[State]:
         return drawn * np.sqrt(state.prior.relevance)
 
     found = np.vstack([*_from_moments(state), np.eye(n_columns), random(N_RANDOM)])
-    found, residual, curvature, gain = _screen(state, found)
-    if thorough and gain.max(initial=0) < CLEAR * state.misfit():
-        found = np.vstack([found, random(N_RANDOM**2)])
-        found, residual, curvature, gain = _screen(state, found)
+    screened = [_screen(state, found)]
+    if screened[0][-1].max(initial=0) < CLEAR * state.misfit():
+        screened.append(_screen(state, random(N_RANDOM**2)))
+    found, residual, curvature, gain = map(np.concatenate, zip(*screened, strict=True))
 
     gain *= gain > RIVAL * gain.max(initial=0)
     for _ in range(N_STARTS):
@@ -62,7 +62,8 @@ def _from_moments(state: State) -> tuple[Array, ...]:
     whiten, leading = vectors / np.sqrt(values + RIDGE), np.ones(1)
 
     def moments(block: Block, at: Derivatives) -> Sums:
-        return block.X @ at.residual.T, (block.X * (leading @ at.residual)) @ block.X.T
+        X, pulls = block.X.astype(np.float32), np.float32(leading @ at.residual)
+        return block.X @ at.residual.T, (X * pulls) @ X.T
 
     if len(state.terms.intercept) > 1:
         leading = state.leading_axis()[0]
@@ -93,9 +94,11 @@ def _screen(state: State, directions: Array) -> tuple[Array, ...]:
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
-    scaled = directions / BIN_REACH
-    shape = len(scaled), N_BINS
-    sums = binned_residuals(state, lambda X, few: scaled[few] @ X, shape)
+    def positions(X: Array, few: slice) -> Array:
+        used = directions[few].any(axis=0)  # Most candidates are single columns.
+        return directions[few, used] / BIN_REACH @ (X if used.all() else X[used])
+
+    sums = binned_residuals(state, positions, (len(directions), N_BINS))
     curvature, residual = sums[..., :1], sums[..., 1:]
     # Thin bins lean on the straight line, which so also wins a tie.
     slopes = BIN_CENTRES @ residual / (BIN_CENTRES**2 @ curvature + 1e-300)

@@ -24,9 +24,7 @@ class Objective(NamedTuple):
     rows: Rows
     loss: Loss
     settings: Settings
-    coreset: Rows | None = (
-        None  # a small weighted sample, whose sums estimate the rows'
-    )
+    coreset: Rows | None = None  # a weighted sample, whose sums estimate the rows'
 
     @property
     def thinned(self) -> "Objective":
@@ -55,23 +53,23 @@ class Objective(NamedTuple):
         coreset = rows.holding(split(drawn.X.T, drawn.Y.T, order, weights, order))
         return self._replace(rows=rows, coreset=coreset)
 
-    def expand(self, terms: Terms, unknowns: Unknowns) -> Sums:
+    def expand(self, terms: Terms, unknowns: Unknowns, gram: Array | None) -> Sums:
         """Return the deviance, its outlying part, its descent and its matrix.
 
-        The matrix only steers a step and counts degrees of freedom, so a coreset may give
-        it. The descent, which decides where the steps end, is exact.
+        The matrix only steers a step and counts degrees of freedom, so a coreset or an
+        earlier `gram` may give it. The descent, which decides where steps end, is exact.
         """
-        tangents, loss = terms.directions @ self.rows.covariance, self.loss
+        tangents = terms.directions[unknowns.active] @ self.rows.covariance
+        loss, fresh = self.loss, gram is None and not self.coreset
 
-        def measure(with_gram: bool, block: Block) -> Sums:
+        def measure(block: Block) -> Sums:
             found = Expansion(block, terms, unknowns, loss)
-            gram = found.gram(tangents[unknowns.active]) if with_gram else 0
-            return found.at.deviance, found.at.outlying, found.descent(), gram
+            sums = found.at.deviance, found.at.outlying, found.descent()
+            return (*sums, found.gram(tangents)) if fresh else sums
 
-        *sums, gram = self.rows.reduce(partial(measure, not self.coreset))
-        if self.coreset:
-            gram = self.coreset.reduce(partial(measure, True))[-1]
-        return *sums, gram
+        if gram is None and self.coreset:
+            gram = self.thinned.expand(terms, unknowns, None)[3]
+        return (*self.rows.reduce(measure), gram)[:4]
 
 
 def _draw(

@@ -1,6 +1,6 @@
 """Where the solver stands: terms on an objective, and all that it has learnt of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..terms.layout import Layout, Unknowns
 from ..terms.priors import Prior, learn_curves, learn_directions
 from ..terms.smoothers import Smoother
 from ..terms.terms import Terms, cover
+from .linear import Linear
 from .objective import Objective
 
 
@@ -28,6 +29,10 @@ class State(NamedTuple):
     progress: float = 0.0  # the relative change that the last sweep made
     history: tuple[Sweep, ...] = ()
     earlier: tuple[Terms, ...] = ()  # the terms as they stood before each new one
+    linear: Linear | None = None  # any that the first terms came from
+    grams: Mapping[
+        tuple, Array
+    ] = {}  # those that a step may use again, by its unknowns
 
     @classmethod
     def constant(cls, objective: Objective) -> "State":
@@ -59,7 +64,7 @@ class State(NamedTuple):
 
     def on(self, objective: Objective) -> "State":
         """Return the state of the same terms on another objective."""
-        return self._replace(objective=objective).measured()
+        return self._replace(objective=objective, grams={}).measured()
 
     def leading_axis(self) -> tuple[Array, float]:
         """Return the mixture of outputs with the largest residuals, and its `sharing`."""
@@ -102,13 +107,14 @@ class State(NamedTuple):
         last = np.r_[fitted, [0] * (old.layout.size - smoother.size), direction]
         terms = old.plus([smoother], columns, last, grid, loadings).within(rows)
         prior = self.prior.appended(old.layout, terms, variance, smoothing)
-        return self._replace(terms=terms, prior=prior, damping=0.0)
+        return self._replace(terms=terms, prior=prior, damping=0.0, grams={})
 
     def redrawn(self, layout: Layout | None = None) -> "State":
         """Redraw the curves on grids over the rows, perhaps in another `layout`."""
         old, rows = self.terms.layout, self.objective.rows
         prior = self.prior.relaid(old, layout) if layout else self.prior
-        return self._replace(terms=self.terms.redrawn(rows, layout or old), prior=prior)
+        terms = self.terms.redrawn(rows, layout or old)
+        return self._replace(terms=terms, prior=prior, grams={})
 
     def with_prior_learnt(self, unknowns: Unknowns, used: Array) -> "State":
         """Update the prior, given the degrees of freedom that the unknowns `used`."""
