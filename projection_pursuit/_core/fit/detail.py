@@ -53,7 +53,9 @@ def breed(
     # Main terms that separate classes, or fit their noise, leave nothing to boost. This
     # factor doubles their deviance at most, and so is near 1 where they are precise.
     at = judge.at(before)
-    vagueness = (at.deviance - at.outlying) / (at.bend(before) + 1e-300)
+    vagueness = (at.deviance - at.outlying) / (
+        np.vdot(before**2, at.diagonal()) + 1e-300
+    )
     factor = max(1 - np.sqrt(max(vagueness, 0)), 0.5)
     # Steps and terms grow with the root of the rows. The first ridge is twice the rows.
     n = min(rows.weights.sum(), 4 * len(rows.weights))

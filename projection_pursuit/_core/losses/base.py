@@ -34,11 +34,6 @@ class Derivatives(NamedTuple):
             return self.curvature
         return np.maximum(self.curvature - self.coupling**2, 0)
 
-    def bend(self, change: Array) -> float:
-        """Return the curvature along a `change` of eta."""
-        coupled = 0 if self.coupling is None else np.sum(change * self.coupling, axis=0)
-        return float(np.vdot(change**2, self.curvature) - np.vdot(coupled, coupled))
-
 
 class Loss:
     """A loss. The defaults suit any number as a target, with unknown noise."""

@@ -4,6 +4,7 @@ Coarse bins, and a smooth first curve, would average such shapes away.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -49,13 +50,8 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
     deviation, only = np.sqrt(rows.covariance[k, k]), np.arange(len(low)) == k
     places = (2 * np.flatnonzero(filled) + 1) / len(weights) - 1
     centres = signs[k] * (middle[k] + radius[k] * places) / deviation
-    yield state.appended(
-        only * signs / deviation,
-        loadings,
-        lambda z: np.interp(z, centres, heights[filled]),
-        gains[level, k] / weights.sum(),
-        smoother_of(
-            settings.smoother.degree, max(len(weights) // 2, 2 * LEAST_SEGMENTS)
-        ),
-        only,
-    )
+    n_segments = max(len(weights) // 2, 2 * LEAST_SEGMENTS)
+    smoother = smoother_of(settings.smoother.degree, n_segments)
+    curve = partial(np.interp, xp=centres, fp=heights[filled])
+    start = only * signs / deviation, loadings, curve, gains[level, k] / weights.sum()
+    yield state.appended(*start, smoother, only)

@@ -34,9 +34,7 @@ def step_loadings(state: State, first: int) -> tuple[State, float]:
     least[0] += LEAST_CURVATURE
     inverses = np.linalg.inv(grams + np.diag(ridge + least))
     change, dof = (inverses @ descent[:, :, None])[:, :, 0], state.prior.dof.copy()
-    n_free = (
-        n_outputs - 1 - loss.of_classes
-    )  # Neither length nor a common logit counts.
+    n_free = n_outputs - 1 - loss.of_classes  # Length and a common logit do not count.
     dof[active, 0] = n_free * (1 - ridge * inverses.mean(axis=0).diagonal())[1:]
     state = state._replace(prior=state.prior._replace(dof=dof))
     for share in 1, 1 / 2, 1 / 4:  # Rival classes each take the whole of a shared step.

@@ -30,9 +30,7 @@ class State(NamedTuple):
     history: tuple[Sweep, ...] = ()
     earlier: tuple[Terms, ...] = ()  # the terms as they stood before each new one
     linear: Linear | None = None  # any that the first terms came from
-    grams: Mapping[
-        tuple, Array
-    ] = {}  # those that a step may use again, by its unknowns
+    grams: Mapping[tuple, Array] = {}  # that a step on the same unknowns may use again
 
     @classmethod
     def constant(cls, objective: Objective) -> "State":
