@@ -33,7 +33,7 @@ def inverse_roots(state: State) -> Iterator[tuple[Unknowns, Array]]:
     """Yield batches of unknowns, each with a root of its covariance over the dispersion."""
     layout, ridge = state.terms.layout, state.noise() * state.prior.precision
     for part in map(layout.unknowns, layout.batches(MAX_BATCH)):
-        gram = state.objective.thinned.expand(state.terms, part, None)[3]
+        gram = state.objective.thinned.expand(state.terms, part)[3]
         yield part, inverse_root(gram, ridge[part.active][part.free], part.ends)
 
 

@@ -24,8 +24,7 @@ def step(state: State, active: slice, *, turn: bool = True) -> tuple[State, floa
     """
     objective, terms, rows = state.objective, state.terms, state.objective.rows
     _, free, ends = unknowns = terms.layout.unknowns(active, turn=turn)
-    known = (grams := dict(state.grams)).pop(key := (active.start, ends[-1, 2]), None)
-    deviance, outlying, descent, gram = objective.expand(terms, unknowns, known)
+    deviance, outlying, descent, gram = objective.expand(terms, unknowns)
     state = state._replace(deviance=deviance, outlying=outlying)
     dispersion, now, size = state.noise(), terms.params[active][free], terms.layout.size
     ridge = dispersion * state.prior.precision[active][free]
@@ -54,11 +53,9 @@ def step(state: State, active: slice, *, turn: bool = True) -> tuple[State, floa
         if gain or expected <= 1e-6 * whole:
             break
         damping = max(4 * damping, 3 * LEAST_DAMPING)
-    if abs(gain - expected) < expected / 10:  # A matrix that foretold the gain is kept.
-        grams[key] = gram
     damping = damping / 3 if 2 * gain > expected else 2 * damping + LEAST_DAMPING
     damping *= gain > 0 and LEAST_DAMPING / 4 < damping < MOST_DAMPING
-    state = state._replace(damping=damping, dispersion=dispersion, grams=grams)
+    state = state._replace(damping=damping, dispersion=dispersion)
     used = 1 - ridge * np.vecdot(root, root)
     return state.with_prior_learnt(unknowns, used), gain / whole
 

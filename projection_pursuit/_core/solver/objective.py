@@ -53,23 +53,22 @@ class Objective(NamedTuple):
         coreset = rows.holding(split(drawn.X.T, drawn.Y.T, order, weights, order))
         return self._replace(rows=rows, coreset=coreset)
 
-    def expand(self, terms: Terms, unknowns: Unknowns, gram: Array | None) -> Sums:
+    def expand(self, terms: Terms, unknowns: Unknowns) -> Sums:
         """Return the deviance, its outlying part, its descent and its matrix.
 
-        The matrix only steers a step and counts degrees of freedom, so a coreset or an
-        earlier `gram` may give it. The descent, which decides where steps end, is exact.
+        The matrix only steers a step and counts degrees of freedom, so a coreset may give
+        it. The descent, which decides where the steps end, is exact.
         """
         tangents = terms.directions[unknowns.active] @ self.rows.covariance
-        loss, fresh = self.loss, gram is None and not self.coreset
+        loss, whole = self.loss, not self.coreset
 
         def measure(block: Block) -> Sums:
             found = Expansion(block, terms, unknowns, loss)
-            sums = found.at.deviance, found.at.outlying, found.descent()
-            return (*sums, found.gram(tangents)) if fresh else sums
+            gram = found.gram(tangents) if whole else 0
+            return found.at.deviance, found.at.outlying, found.descent(), gram
 
-        if gram is None and self.coreset:
-            gram = self.thinned.expand(terms, unknowns, None)[3]
-        return (*self.rows.reduce(measure), gram)[:4]
+        sums = self.rows.reduce(measure)
+        return sums if whole else (*sums[:3], self.thinned.expand(terms, unknowns)[3])
 
 
 def _draw(

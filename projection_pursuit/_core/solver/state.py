@@ -1,6 +1,6 @@
 """Where the solver stands: terms on an objective, and all that it has learnt of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +30,6 @@ class State(NamedTuple):
     history: tuple[Sweep, ...] = ()
     earlier: tuple[Terms, ...] = ()  # the terms as they stood before each new one
     linear: Linear | None = None  # any that the first terms came from
-    grams: Mapping[tuple, Array] = {}  # that a step on the same unknowns may use again
 
     @classmethod
     def constant(cls, objective: Objective) -> "State":
@@ -62,7 +61,7 @@ class State(NamedTuple):
 
     def on(self, objective: Objective) -> "State":
         """Return the state of the same terms on another objective."""
-        return self._replace(objective=objective, grams={}).measured()
+        return self._replace(objective=objective).measured()
 
     def leading_axis(self) -> tuple[Array, float]:
         """Return the mixture of outputs with the largest residuals, and its `sharing`."""
@@ -105,14 +104,13 @@ class State(NamedTuple):
         last = np.r_[fitted, [0] * (old.layout.size - smoother.size), direction]
         terms = old.plus([smoother], columns, last, grid, loadings).within(rows)
         prior = self.prior.appended(old.layout, terms, variance, smoothing)
-        return self._replace(terms=terms, prior=prior, damping=0.0, grams={})
+        return self._replace(terms=terms, prior=prior, damping=0.0)
 
     def redrawn(self, layout: Layout | None = None) -> "State":
         """Redraw the curves on grids over the rows, perhaps in another `layout`."""
         old, rows = self.terms.layout, self.objective.rows
         prior = self.prior.relaid(old, layout) if layout else self.prior
-        terms = self.terms.redrawn(rows, layout or old)
-        return self._replace(terms=terms, prior=prior, grams={})
+        return self._replace(terms=self.terms.redrawn(rows, layout or old), prior=prior)
 
     def with_prior_learnt(self, unknowns: Unknowns, used: Array) -> "State":
         """Update the prior, given the degrees of freedom that the unknowns `used`."""
