@@ -128,7 +128,7 @@ def _step(
     table, (cells, slots) = np.empty(FINE * n_points, np.float32), places
     for j in range(n_terms):
         _place(ranks, weights[j], bias[j], n_points, places)
-        gain, by_chance = 0.0, 1e-300
+        gains[j] = 1e-300
         for k in range(n_outputs):
             residual, curvature, eta = pairs[0, k], pairs[1, k], change[k]
             lanes[:], step = 0, steps[k, :-1]
@@ -143,10 +143,7 @@ def _step(
             if rising[j]:
                 _keep_rising(curves[j, k], step)
             for b in range(n_points):
-                gain += sums[0, b] * step[b]
-                share = sums[1, b] / ridge
-                by_chance += share / np.sqrt(1 + 2 * share / (1 - CORRELATION))
-        gains[j] = max(gain, 0.0) / by_chance
+                gains[j] += sums[0, b] * step[b]
         moved[j] = gains[j] > least and most != 0
         most -= moved[j]
         for k in range(n_outputs * moved[j]):
