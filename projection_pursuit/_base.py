@@ -102,10 +102,12 @@ class BaseProjectionPursuit(
         for name in "eps_stage", "eps_backfit":
             check_number(getattr(self, name), name, min_val=0)
         r = check_auto_or_number(self.r, "r", Integral, min_val=1, max_val=MAX_R)
+        additive = r is None and str(self.interaction_cst) == "no_interactions"
         return Settings(
             r=r,
+            additive=additive,
             detail=self.detail is True or self.detail is np.True_,
-            most_small_terms=self._most_small_terms(r),
+            most_small_terms=self._most_small_terms(not (r or additive)),
             most_terms=r or MAX_TERMS,
             smoother=smoother_of(int(self.degree), n_segments),
             smoothing=check_auto_or_number(
@@ -121,7 +123,7 @@ class BaseProjectionPursuit(
             rng=check_random_state(self.random_state),
         )
 
-    def _most_small_terms(self, r: int | None) -> int:
+    def _most_small_terms(self, by_default: bool) -> int:
         """Check `detail`, and return the most terms that it may have."""
         if isinstance(self.detail, bool | np.bool_):
             return MAX_SMALL_TERMS * bool(self.detail)
@@ -132,7 +134,7 @@ class BaseProjectionPursuit(
                 "detail must be 'auto', True, False or the most small terms, got "
                 f"{self.detail!r}."
             )
-        return MAX_SMALL_TERMS * (r is None)
+        return MAX_SMALL_TERMS * by_default
 
     def _output_weights(self, target: Array) -> Array | None:
         """Return the weights of the outputs' errors, or None for inverse variances."""
@@ -313,6 +315,11 @@ class BaseProjectionPursuit(
         """Do as `_by_block`, and drop the axis of outputs if there is only one."""
         joined = self._by_block(X, measure)
         return joined[:, 0] if self._fitted.single_output else joined
+
+    def _eta_and_std(self, X: Any) -> tuple[Array, Array]:
+        model = self._model
+        both = self._by_output(X, lambda x: np.array([model.eta(x), model.eta_std(x)]))
+        return both[..., 0].copy(), both[..., 1].copy()
 
     def _staged_eta(self, X: Any) -> Iterator[Array]:
         return (self._by_output(X, model.eta) for model in self._fitted.stages)

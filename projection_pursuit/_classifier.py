@@ -180,20 +180,26 @@ class ProjectionPursuitClassifier(ClassifierMixin, BaseProjectionPursuit):
             )
         return check_array(self.pairwise_loss_matrix, dtype=float, input_name=name)
 
-    def decision_function(self, X: ArrayLike) -> Array:
+    def decision_function(self, X: ArrayLike, return_std: bool = False) -> Any:
         """Return the logits.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
             The rows.
+        return_std : bool, default=False
+            Whether to return the uncertainty of the logits too.
 
         Returns
         -------
-        ndarray of shape (n_samples,) or (n_samples, n_classes)
+        logits : ndarray of shape (n_samples,) or (n_samples, n_classes)
             For two classes, the log odds of the second. Costs play no part.
+        std : ndarray of the same shape
+            The posterior standard deviation of each logit. Only if `return_std`.
         """
-        return self._by_output(X, self._model.eta)
+        return (
+            self._eta_and_std(X) if return_std else self._by_output(X, self._model.eta)
+        )
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Return the logarithms of the classes' probabilities.

@@ -223,8 +223,7 @@ default="squared_error"
         fitted, model = self._fitted, self._model
         if not return_std:
             return self._mean(self._by_output(X, model.eta))
-        both = self._by_output(X, lambda x: np.array([model.eta(x), model.eta_std(x)]))
-        eta, std = both[..., 0].copy(), both[..., 1]
+        eta, std = self._eta_and_std(X)
         return self._mean(eta), std * LINKS[fitted.link].slope(eta)
 
     def predict_interval(self, X: ArrayLike, alpha: float = 0.1) -> Array:

@@ -1,4 +1,4 @@
-"""What a level or a group that the fit has not seen adds to the deviation of eta."""
+"""The doubt beyond the posterior: about unseen levels and groups, and about shrinkage."""
 
 from typing import NamedTuple, Self
 
@@ -52,3 +52,19 @@ class Doubt(NamedTuple):
             )
         node["levels"].require(doubt.levels >= 0, "not be negative")
         return doubt
+
+
+class Slopes(NamedTuple):
+    """A linear model of the residuals, which is not shrunk as the fit is.
+
+    Its `weights` estimate the bias of the fit. Its errors, `modes` times an output's `std`,
+    are what each column's slope would have if no column had been shrunk or dropped.
+    """
+
+    weights: Array  # (outputs, encoded columns)
+    std: Array  # (outputs,)
+    modes: Array  # (encoded columns, modes), float32
+
+    def rescaled(self, gain: Array) -> Self:
+        """Return the same for `gain * eta`."""
+        return self._replace(weights=gain[:, None] * self.weights, std=gain * self.std)

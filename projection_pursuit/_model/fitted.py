@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .._utils.arrays import Array
+from .doubt import Slopes
 from .encoding import Categories, Encoding
 from .intervals import Errors
 from .novelty import Novelty
@@ -56,7 +57,9 @@ class Fitted:
     #: The shares that the linear model, the main terms and the whole model remove of a
     #: constant's deviance on held-out rows, if any were held out.
     held_out: Array | None
+    mean_reasons: Array  # (input columns, outputs), from the mean row, in training
     found: tuple[Found, ...] = ()
+    slopes: Slopes | None = None  # None only if the model was stored in format 1 or 2
     novelty: Novelty | None = None  # None only if the model was stored in format 1
     target_names: tuple[str, ...] = ()  # those of the columns of y, if it had any
 
@@ -65,9 +68,26 @@ class Fitted:
         """The last stage."""
         return self.stages[-1]
 
+    @property
+    def term_shares(self) -> Array:
+        """Each main term's share of the variance of the whole model."""
+        effects = sum(f.share for f in self.found if f.kind in (LEVELS, TIME))
+        whole = 1 - sum(f.share for f in self.found if f.kind == GROUPS)
+        rest = (self.detail_importance + effects) / (whole or 1)
+        return self.term_importances * max(1 - rest, 1e-9)
+
     def with_model(self, model: Model) -> "Fitted":
         """Replace the last stage."""
         return replace(self, stages=(*self.stages[:-1], model))
+
+    def rescaled(self, shift: Array, gain: Array) -> "Fitted":
+        """Return the fit of `shift + gain * eta`. Its `errors` are still to be learnt."""
+        stages = tuple(stage.rescaled(shift, gain) for stage in self.stages)
+        slopes, means = (
+            self.slopes and self.slopes.rescaled(gain),
+            gain * self.mean_reasons,
+        )
+        return replace(self, stages=stages, slopes=slopes, mean_reasons=means)
 
     def encoded_names(self, names: Sequence[str]) -> Array:
         """Name the encoded columns, given the names of the input columns."""

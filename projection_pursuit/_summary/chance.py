@@ -1,63 +1,64 @@
-"""Which input columns matter to the main terms beyond chance."""
+"""Which input columns have an effect beyond chance, and which the detail works on."""
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import ndtri
 
+from .._model.dependence import Dependence, centred, points
 from .._model.fitted import Fitted
+from .._model.parts.detail import Detail
 from .._utils.arrays import Array
-from .units import centred, centred_std
 
-#: The chance that any column without an effect is marked.
+#: The chance that a column without an effect is listed.
 LEVEL = 0.05
+N_ROWS = 400
 
 
-def beyond_chance(fitted: Fitted) -> Array:
-    """Mark the input columns with a clear weight in a clear term, or a clear net slope.
-
-    These are Wald tests. The fit kept the best of all weights, so each test pays for all
-    of them (Bonferroni).
-    """
-    main, encoding = fitted.model.main, fitted.encoding
-    n_columns = max(np.sum(np.isfinite(encoding.scale)), 1)
-    level = LEVEL / n_columns / max(int(np.sum(fitted.term_importances > 0)), 1)
-    # A curve has variance 1, so its loading is measured about as well as the intercept.
-    errors = np.hypot.reduce(main.modes.intercept, axis=1)
-    statistics = np.sum(_scores(main.loadings, errors) ** 2, axis=1)
-    # Keeping the best of the columns gains from noise too, though they left no parameter.
-    kept = np.count_nonzero(main.directions, axis=1).clip(1, n_columns)
-    selection = np.minimum(2 * kept * np.log(n_columns / kept), n_columns - kept)
-    real = chdtrc(np.maximum(fitted.term_dof, 1) + selection, statistics) < level
-    scores = _scores(centred(encoding, main.directions), centred_std(fitted))[real]
-    clear = (chdtrc(1, scores**2) < level).any(axis=0)
-    if real.sum() > 1:
-        clear |= chdtrc(1, _net_scores(fitted, real) ** 2).min(axis=0) < level / len(
-            errors
-        )
-    return np.bincount(encoding.source, clear) > 0
+def pvalues(fitted: Fitted) -> Array:
+    """Test each input column as `inspection.effects` does, on stand-ins for the rows."""
+    raw, found = _stand_ins(fitted), np.ones(len(fitted.categories))
+    dependence = Dependence(fitted, X := fitted.encoding.encode(raw))
+    for k in np.flatnonzero(fitted.feature_importances):
+        rows, shares = points(raw[k], fitted.categories[k] is not None)
+        cells = X[columns := np.flatnonzero(fitted.encoding.source == k)][:, rows]
+        found[k] = centred(fitted, dependence(columns, cells), columns, cells, shares)[
+            -1
+        ]
+    return found
 
 
-def _scores(values: Array, errors: Array) -> Array:
-    return np.abs(values) / np.maximum(errors, 1e-9 * np.abs(values) + 1e-300)
+def _stand_ins(fitted: Fitted) -> Array:
+    """Draw raw rows of independent columns, since a fit keeps none of its own."""
+    encoding, box, rng = (
+        fitted.encoding,
+        fitted.model.main.box,
+        np.random.default_rng(0),
+    )
+    raw = rng.permuted(
+        np.tile(np.arange(0.5, N_ROWS), (len(fitted.categories), 1)), axis=1
+    )
+    evenly, numbers, waves = raw / N_ROWS, encoding.numbers, encoding.waves
+    raw[waves.source] = (
+        waves.middle[:, None] + waves.period[:, None] * evenly[waves.source]
+    )
+    scale = np.where(np.isfinite(encoding.scale), encoding.scale, 0)
+    for i, (e, k) in enumerate(zip(numbers.place, numbers.source, strict=True)):
+        cells = encoding.mean[e] + scale[e] * ndtri(evenly[k]).clip(*box[e])
+        raw[k] = numbers.unwarp(i, cells)
+    for k in np.flatnonzero(encoding.n_categories):
+        slots = encoding.levels.slots_of(k)
+        rest = 1 - encoding.mean[np.unique(slots[slots >= 0])].sum()
+        shares = np.append(encoding.mean, rest)[slots] / encoding.levels.sizes(k)
+        raw[k] = shares.cumsum()[:-1].searchsorted(evenly[k])
+    for e, k in zip(encoding.missing.place, encoding.missing.source, strict=True):
+        raw[k, rng.random(N_ROWS) < encoding.mean[e]] = np.nan
+    return raw
 
 
-def _net_scores(fitted: Fitted, terms: Array) -> Array:
-    """Test each column's mean slope (outputs, columns), summed over some `terms`.
-
-    Terms that are much alike can trade weights, so that only this sum is clear.
-    """
-    main, posterior = fitted.model.main, fitted.model.main.modes
-    Z = main.grids[:, :1] + main.grids[:, 1:] * np.array([0.3, 0.7])
-    runs = np.where(terms, Z[:, 1] - Z[:, 0], np.inf)[:, None]
-    slopes = np.diff(main.along(Z)) / runs
-    bends = np.diff(main.curve_modes(Z), axis=1)[:, 0] / runs
-    directions = centred(fitted.encoding, main.directions)
-    turns = centred(fitted.encoding, posterior.directions.mT)
-    scores = []
-    for loadings, changes in zip(
-        main.loadings.T, posterior.loadings.swapaxes(0, 1), strict=True
-    ):
-        gains = loadings * slopes[:, 0]
-        modes = np.tensordot(gains, turns, 1)
-        modes += (loadings[:, None] * bends + slopes * changes).T @ directions
-        scores.append(_scores(gains @ directions, np.hypot.reduce(modes)))
-    return np.array(scores)
+def detail_shares(fitted: Fitted) -> Array:
+    """Share out each small term's variance between the input columns that it reads."""
+    totals = np.zeros(len(fitted.categories))
+    for part in (part for part in fitted.model.parts if type(part) is Detail):
+        squares = part.dense_weights() ** 2
+        sizes = part.curves.var(axis=2).sum(axis=1) / (squares.sum(axis=1) + 1e-300)
+        np.add.at(totals, fitted.encoding.source[part.columns], sizes @ squares)
+    return totals

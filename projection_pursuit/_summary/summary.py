@@ -13,7 +13,7 @@ from .._model.fitted import FORECASTS, GROUPS, LEVELS, REPEATS, STRETCHES, TIME,
 from .._tables.names import column_names
 from .._utils.arrays import Array
 from .._utils.validation import check_number
-from .chance import LEVEL, beyond_chance
+from .chance import LEVEL, detail_shares, pvalues
 from .shapes import shapes
 from .tables import TextTable
 from .text import number
@@ -106,9 +106,11 @@ class Summary:
         "forecasts" are the rows that `held_out` was measured on.
     detail_importance : float
         The detail's share of the model's variance, or 0.0.
+    detail_columns : list of str
+        The input columns on which the detail works most.
     significant : list of str
-        The input columns whose part in the main terms is beyond chance, most important
-        first. The chance that any column without an effect is listed is about 5%.
+        The input columns whose effect has a p-value below 0.05, most important first.
+        The test is that of :func:`~projection_pursuit.inspection.effects`.
     outputs : list of str
         What each output of the model is, before any link.
     intercept : ndarray of shape (n_outputs,)
@@ -116,7 +118,8 @@ class Summary:
     columns : list of (str, float)
         The leading input columns, with their `feature_importances_`.
     terms : list of named tuples
-        Each has `importance`, `dof`, `shape`, `loadings` and its leading `weights`,
+        Each has `importance`, which is its share of the variance of the whole model,
+        `dof`, `shape`, `loadings` and its leading `weights`,
         their columns' `labels`, and the `formula` of a sparse projection.
         A weight has `name`, `standardised`, `std_error`, `original` and `unit`.
     """
@@ -129,6 +132,7 @@ class Summary:
     held_out: HeldOut | None
     found: list[Finding]
     detail_importance: float
+    detail_columns: list[str]
     significant: list[str]
     outputs: list[str]
     intercept: Array
@@ -168,7 +172,7 @@ class Summary:
             for j, term in enumerate(self.terms)
         ]
         header: Sequence[str]
-        header = "term", "importance", "dof", "shape", "loading (standard deviation)"
+        header = "term", "of the model", "dof", "shape", "loading (standard deviation)"
         yield TextTable("Terms", ">>><<", header, terms)
         if self.columns:
             header = "term", "column", "weight", "std error", "in original units", ""
@@ -191,6 +195,7 @@ class Summary:
         if share := self.detail_importance:
             scores = f"held out, {whole} with it and {main} without"
             yield "detail", f"{_percent(share)} of the variance; {scores}"
+            yield "detail works most on", _listed(self.detail_columns)
 
     def _found_rows(self) -> Iterator[tuple[str, str]]:
         for kind, size, column, share in self.found[:MAX_NAMES]:
@@ -250,7 +255,7 @@ def summarise(
         weights = [
             Weight._make([encoded_names[e], *figures[e], units[e]]) for e in listed
         ]
-        importance, dof = float(fitted.term_importances[j]), float(fitted.term_dof[j])
+        importance, dof = float(fitted.term_shares[j]), float(fitted.term_dof[j])
         loadings = model.main.loadings[j].copy()
         n_omitted = int(np.count_nonzero(direction)) - len(listed)
         texts = (
@@ -274,7 +279,12 @@ def summarise(
             for kind, size, k, share in fitted.found
         ],
         detail_importance=fitted.detail_importance,
-        significant=[names[k] for k in _leading(shares * beyond_chance(fitted), None)],
+        detail_columns=[
+            names[k] for k in _leading(detail_shares(fitted), max_features)
+        ],
+        significant=[
+            names[k] for k in _leading(shares * (pvalues(fitted) < LEVEL), None)
+        ],
         outputs=outputs,
         intercept=model.intercept.copy(),
         columns=[(names[k], float(shares[k])) for k in _leading(shares, max_features)],

@@ -31,18 +31,12 @@ class RemoteRows(Rows):
         read = partial(_changed, self.read, change)
         return RemoteRows(self.chunks, read, self.n_rows, self.n, super().map(change))
 
-    def reduce(
-        self,
-        measure: Callable[[Block], Sums],
-        combine: Callable[[Sums, Sums], Sums] = add,
-    ) -> Sums:
-        """Combine `measure(block)` on the workers, in a fixed order."""
+    def reduce(self, measure: Callable[[Block], Sums]) -> Sums:
+        """Add `measure(block)` on the workers, in a fixed order."""
         # As one graph node, the model reaches each worker once rather than with each task.
-        job = dask.delayed(
-            [partial(_sum_chunk, self.read, measure, combine)], traverse=False
-        )
+        job = dask.delayed([partial(_sum_chunk, self.read, measure)], traverse=False)
         sums = [dask.delayed(_run)(job, chunk) for chunk in self.chunks]
-        return combined(sums, combine)
+        return combined(sums, add)
 
 
 def _changed(
@@ -55,10 +49,5 @@ def _run(job: Sequence[Callable[[Any], Sums]], chunk: Any) -> Sums:
     return job[0](chunk)
 
 
-def _sum_chunk(
-    read: Reader,
-    measure: Callable[[Block], Sums],
-    combine: Callable[[Sums, Sums], Sums],
-    chunk: Any,
-) -> Sums:
-    return reduce(combine, map(measure, read(chunk)))
+def _sum_chunk(read: Reader, measure: Callable[[Block], Sums], chunk: Any) -> Sums:
+    return reduce(add, map(measure, read(chunk)))

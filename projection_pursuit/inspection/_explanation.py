@@ -24,7 +24,8 @@ class Explanation:
     values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_outputs)
         Each column's part in eta, the prediction before any link.
     base_values : ndarray of shape (n_samples,) or (n_samples, n_outputs)
-        The eta of the base row. With the sum of `values` it gives each row's eta.
+        The mean eta of the training rows, or that of a given base row. With the sum of
+        `values` it gives each row's eta.
     data : ndarray of shape (n_samples, n_features)
         The cells as floats: a category's index, a time's seconds, and NaN if missing.
     feature_names : list of str
@@ -61,7 +62,8 @@ def explain(
     X : array-like or data frame of shape (n_samples, n_features)
         The rows.
     baseline : array-like or data frame of shape (1, n_features), default=None
-        The base row. By default the training mean of the encoded columns.
+        The base row. By default it is the mean training row, and each column's parts
+        are then centred on the training rows.
 
     Returns
     -------
@@ -93,12 +95,14 @@ def explain(
     values = by_input_column(
         fitted, data, lambda raw: model.reasons(encoding.encode(raw), base)
     )
-    base_values = np.tile(model.eta(base).T, (len(values), 1))
+    means = fitted.mean_reasons * (baseline is None)
+    values -= means
+    base_values = np.tile(model.eta(base).T + means.sum(axis=0), (len(values), 1))
     if fitted.single_output:
         values, base_values = values[:, :, 0], base_values[:, 0]
-    names, cells = inner.column_names(), _cells(prepared)
+    names, cells = inner.column_names(), cells_of(prepared)
     if inner.steps:
-        cells = _as_given(cells, names, _cells(X), inner.given_names())
+        cells = _as_given(cells, names, cells_of(X), inner.given_names())
         for k, levels in enumerate(fitted.categories):
             if levels is None and k not in fitted.times:
                 with suppress(
@@ -108,7 +112,7 @@ def explain(
     return Explanation(values, base_values, data, names, inner.output_names(), cells)
 
 
-def _cells(X: Any) -> Array:
+def cells_of(X: Any) -> Array:
     """Return a table as an array: of objects, unless it holds numbers alone."""
     frame = nw.from_native(X, pass_through=True)
     if not isinstance(frame, nw.DataFrame):

@@ -32,7 +32,7 @@ def panels(ax: Any, count: int) -> Array:
     if np.iterable(ax):
         if (given := np.ravel(list(ax))).size != count:
             raise ValueError(
-                f"ax must hold {count} axes, one a term, got {given.size}."
+                f"ax must hold {count} axes, one a panel, got {given.size}."
             )
         return given
     n_rows = -(-count // max(3, int(np.ceil(np.sqrt(count)))))
@@ -43,7 +43,7 @@ def panels(ax: Any, count: int) -> Array:
     figure, place = frame.figure, frame.get_subplotspec()
     if place is None:
         raise ValueError(
-            f"ax must be a subplot, or {count} axes, to show {count} terms."
+            f"ax must be a subplot, or {count} axes, to show {count} panels."
         )
     frame.remove()
     grid = place.subgridspec(n_rows, n_columns)

@@ -22,9 +22,9 @@ def term_title(inner: Unwrapped, term: int) -> str:
     estimator = inner.estimator
     if isinstance(estimator, ProjectionPursuitTransformer):
         return f"Component {term} (index {estimator.index_values_[term]:.3g})"
-    share = estimator.term_importances_[term]
+    share = estimator._fitted.term_shares[term]
     size = "flat" if not share else "<1%" if share < 0.005 else f"{share:.0%}"
-    return f"Term {term} ({size})"
+    return f"Term {term} ({size}{' of the model' * bool(share)})"
 
 
 def summands(inner: Unwrapped, term: int, names: Sequence[str]) -> list[str]:

@@ -175,19 +175,25 @@ class RidgeFunctionDisplay:
         """
         self.axes_ = panels(ax, len(self.curves))
         self.figure_ = self.axes_[0].figure
-        artists = zip(*map(_draw, self.axes_, self.curves), strict=True)
-        self.lines_, self.bands_, self.scatters_, self.rugs_ = map(list, artists)
-        extents = np.array([_extent(curve) for curve in self.curves])
-        labels = np.array([curve.ylabel for curve in self.curves])
-        shared = not np.iterable(ax) and len(labels) > 1 and len(set(labels)) == 1
-        for panel, label in zip(self.axes_, labels, strict=True):
-            if shared and not panel.get_subplotspec().is_first_col():
-                panel.yaxis.label.set_visible(False)
-                panel.tick_params(labelleft=False)
-            low, high = extents[labels == label].min(), extents[labels == label].max()
-            if high > low:
-                panel.set_ylim(low - 0.12 * (high - low), high + 0.08 * (high - low))
+        artists = draw_curves(self.axes_, self.curves, ax)
+        self.lines_, self.bands_, self.scatters_, self.rugs_ = artists
         return self
+
+
+def draw_curves(axes: Array, curves: Sequence[Curve], given: Any) -> list[list]:
+    """Draw panels on one scale for each output, in `axes` that may have been `given`."""
+    artists = list(map(list, zip(*map(_draw, axes, curves), strict=True)))
+    extents = np.array([_extent(curve) for curve in curves])
+    labels = np.array([curve.ylabel for curve in curves])
+    shared = not np.iterable(given) and len(labels) > 1 and len(set(labels)) == 1
+    for panel, label in zip(axes, labels, strict=True):
+        if shared and not panel.get_subplotspec().is_first_col():
+            panel.yaxis.label.set_visible(False)
+            panel.tick_params(labelleft=False)
+        low, high = extents[labels == label].min(), extents[labels == label].max()
+        if high > low:
+            panel.set_ylim(low - 0.12 * (high - low), high + 0.08 * (high - low))
+    return artists
 
 
 def _marks(places: Array) -> Array:

@@ -64,7 +64,7 @@ class Booster(NamedTuple):
         at = self.loss.derivatives(self.eta[:, : len(weights)], Y, weights)
         pairs = np.array([at.residual, self.loss.safe_curvature(at)], np.float32)
         change = np.zeros(self.eta.shape, np.float32)
-        found = _step(ranks, tuple(terms), (ridge, least), most, pairs, change)
+        found = _step(ranks, tuple(terms), (ridge, least, most), (*pairs, change))
         self.eta[:] += change
         return found
 
@@ -110,16 +110,9 @@ def _spanning(directions: Array, sample: Array, shape: tuple[int, ...]) -> Small
 
 
 @kernel
-def _step(
-    ranks: Array,
-    terms: tuple[Array, ...],
-    limits: tuple[float, float],
-    most: int,
-    pairs: Array,
-    change: Array,
-) -> tuple[Array, Array]:
-    """Do as `Booster.step`. `pairs` (2, outputs, rows) are residuals and curvatures."""
-    (weights, bias, curves, rising), (ridge, least) = terms, limits
+def _step(ranks: Array, terms: tuple, limits: tuple, rows: tuple) -> tuple:
+    """Do as `Booster.step`, given the `rows`' residuals, curvatures and change of eta."""
+    (weights, bias, curves, rising), (ridge, least, most) = terms, limits
     (n_terms, n_outputs, n_points), n_rows = curves.shape, ranks.shape[1]
     gains, moved = np.empty(n_terms), np.zeros(n_terms, np.bool_)
     places = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
@@ -130,7 +123,7 @@ def _step(
         _place(ranks, weights[j], bias[j], n_points, places)
         gains[j] = 1e-300
         for k in range(n_outputs):
-            residual, curvature, eta = pairs[0, k], pairs[1, k], change[k]
+            residual, curvature, eta = rows[0][k], rows[1][k], rows[2][k]
             lanes[:], step = 0, steps[k, :-1]
             for i in range(len(residual)):
                 slot, bend = np.uint64(slots[i]), curvature[i]
@@ -147,7 +140,7 @@ def _step(
         moved[j] = gains[j] > least and most != 0
         most -= moved[j]
         for k in range(n_outputs * moved[j]):
-            step, eta = steps[k], change[k]
+            step, eta = steps[k], rows[2][k]
             for b in range(n_points):
                 curves[j, k, b] += step[b]
                 start, slope = step[b], (step[b + 1] - step[b]) / np.float32(FINE)
@@ -159,14 +152,12 @@ def _step(
 
 
 @kernel
-def _place(
-    ranks: Array, weights: Array, bias: float, n_points: int, out: tuple
-) -> None:
+def _place(ranks: Array, weights: Array, bias: float, size: int, out: tuple) -> None:
     """Write each row's cell in a fine table, and its slot among the nearest point's sums.
 
     Rows take turns among four slots, so that an addition need not wait for the last one.
     """
-    Z, last = np.empty(TILE, np.float32), np.float32(FINE * (n_points - 1))
+    Z, last = np.empty(TILE, np.float32), np.float32(FINE * (size - 1))
     used = np.nonzero(weights)[0]
     for start in range(0, ranks.shape[1], len(Z)):
         stop = start + TILE

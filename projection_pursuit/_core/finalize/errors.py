@@ -26,8 +26,7 @@ def with_errors(
     `left_out` holds raw rows, their eta, and the variance of its random effects.
     """
     (rows, eta, variance), link = left_out, LINKS[loss.link]
-    stages = (stage.rescaled(units.shift, units.gain) for stage in fitted.stages)
-    fitted = replace(fitted, stages=tuple(stages))
+    fitted = fitted.rescaled(units.shift, units.gain)
     if not loss.has_intervals:
         return fitted
     residual = loss.derivatives(eta, rows.Y, rows.weights).residual

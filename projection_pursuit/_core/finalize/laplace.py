@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._model.doubt import Slopes
+from ..._model.fitted import Fitted
 from ..._utils.arrays import Array
+from ..rows.blocks import Block
 from ..solver.gauss_newton import LEAST_CURVATURE, inverse_root
 from ..solver.linear import Linear, centred, fit_linear
 from ..solver.state import State
@@ -87,6 +90,23 @@ def mixture(state: State, linear: Linear | None, shares: Array) -> Estimate:
     along = terms.loadings[:, None]
     shared[1:] -= np.linalg.pinv(along) @ (along @ shared[1:])
     return Estimate(terms, params, shared, dof)
+
+
+def residual_slopes(
+    fitted: Fitted, state: State, basis: Any, raw: Block, left_out: tuple
+) -> Slopes:
+    """Regress the residuals of `raw` rows on the columns, all but without shrinkage."""
+    (rows, loss, *_), ((_, Y, weights, _), eta, _) = state.objective, left_out
+    at, (values, vectors) = loss.derivatives(eta, Y, weights), rows.spectrum
+    bends = at.diagonal().sum(axis=1) / weights.sum() + 1e-300
+    squares = at.residual**2 @ (1 / weights) / weights.sum()
+    root = basis.T @ (vectors / np.sqrt(rows.n * values + 1))
+    X, modes = fitted.encoding.encode(raw.X), root @ _draws(len(values))
+    at = loss.derivatives(fitted.model.eta(X), raw.Y, raw.weights / raw.weights.mean())
+    # The other rows' residuals are unknown, and count as 0.
+    pulls = at.residual @ (X.T - np.average(X, 1, raw.weights)) * (rows.n / rows.n_rows)
+    slopes, std = pulls / bends[:, None] @ root @ root.T, squares**0.5 / bends
+    return Slopes(slopes, loss.inefficiency * std, modes.astype(np.float32, order="C"))
 
 
 def _draws(size: int) -> Array:

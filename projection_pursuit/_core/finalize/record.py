@@ -31,7 +31,7 @@ def record(
     """
     (encoding, effects), (rows, loss, *_) = as_parts(mixed), state.objective
     X, source, model = encoding.encode(raw.X), table.source, stages[-1].plus(*effects)
-    by_row, by_level = _reason_squares(model, encoding, X, raw)
+    means, by_row, by_level = _reason_squares(model, encoding, X, raw)
     groups = between_groups(loss, *left_out) * (source.groups is not None)
     model = replace(model, doubt=doubt_of(effects, encoding, by_level, groups))
 
@@ -45,6 +45,8 @@ def record(
         column, size, _, kind = effect.factor
         found.append(Found(kind, size - 1, column, share))
     eta = sum(values, model.intercept[:, None] - constant)
+    # Over all rows, the main terms have the mean 0.
+    means -= (values[0] @ chances)[:, None] * np.array(list(map(shares, by_row)))
     return Fitted(
         categories=source.categories,
         times=source.times,
@@ -62,6 +64,7 @@ def record(
         detail_importance=float(sum(parts[1:n_fixed])),
         held_out=None,
         found=tuple(found),
+        mean_reasons=means.T,
     )
 
 
@@ -72,8 +75,8 @@ def shares(amounts: Array) -> Array:
 
 def _reason_squares(
     model: Model, encoding: Encoding, X: Array, raw: Block
-) -> tuple[Array, Array]:
-    """Return the reasons' variance (outputs, input columns), and mean square by level."""
+) -> tuple[Array, ...]:
+    """Return the reasons' mean, variance and mean square by level (outputs, inputs)."""
     starts = np.flatnonzero(np.diff(encoding.source, prepend=-1))
     chances, evenly = shares(raw.weights), np.zeros(raw.X.shape)
     for k in np.flatnonzero(encoding.n_categories):
@@ -86,4 +89,4 @@ def _reason_squares(
         means += reasons @ chances[rows]
         squares += reasons**2 @ chances[rows]
         by_level += np.vecdot(reasons**2, evenly[:, rows])
-    return np.maximum(squares - means**2, 0), by_level
+    return means, np.maximum(squares - means**2, 0), by_level

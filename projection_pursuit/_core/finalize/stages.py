@@ -6,12 +6,10 @@ import numpy as np
 from scipy.sparse import issparse
 
 from ..._model.links import LINKS
-from ..._model.parts.ridges import RidgeTerms
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
 from ..columns.working import Columns
-from ..rows.blocks import Block, Rows
-from ..solver.linear import fit_linear
+from ..rows.blocks import Block
 from ..solver.state import State
 from .freeze import Frozen, with_margins
 from .laplace import Estimate
@@ -36,38 +34,24 @@ def freeze(
     numbers = encoding.mask(encoding.numbers)  # Only they can leave their range.
     box = np.where(numbers[:, None], with_margins(low, high, X), [-np.inf, np.inf])
     model = (frozen := Frozen(padded, rows, basis)).model(box)
-    main = replace(model.main, trends=model.main.trends / shrinkage)
+    main, given = model.main, rows.constraints
+    # Under interaction constraints a line goes on, for a bend would join its columns.
+    lines = (np.diff(main.offsets) == 1) & ~main.pieces[main.offsets[:-1], 2:].any(1)
+    lines &= bool(given and (given.most or given.sets is not None))
+    trends = main.trends / shrinkage**~lines
     # Together, the trends may add only so much.
-    total = (np.abs(main.trends) * main.reach @ np.abs(main.loadings)).max()
-    main = replace(main, reach=main.reach / max(total / LINKS[loss.link].most_trend, 1))
-    if (given := rows.constraints) and (given.most or given.sets is not None):
-        main = _without_bounds_on_lines(main, X)
+    total = (np.abs(trends) * main.reach @ np.abs(main.loadings)).max()
+    reach = main.reach / max(total / LINKS[loss.link].most_trend, 1)
+    main = replace(main, trends=trends, reach=np.where(lines, 1e9 * main.reach, reach))
     grown = {k: stood for k, stood in enumerate(state.earlier) if stood.n_terms == k}
 
     def stage(count: int) -> Model:
-        if count >= terms.n_terms:  # Flat terms come last, and change nothing.
-            return Model(model.intercept, (main.first(count),))
-        if count in grown:
+        if count in grown and count < terms.n_terms:
             return Frozen(grown[count], state.objective.thinned.rows, basis).model(box)
-        # These terms were only ever fitted beside others, and need loadings of their own.
-        values = sample._replace(X=main.first(count).term_values(X))
-        linear = fit_linear(Rows([values], np.arange(count)), loss, max_steps=8)
-        first = replace(main.first(count), loadings=linear.weights.T.copy())
-        return Model(linear.intercept, (first,))
+        return Model(model.intercept, (main.take(np.arange(len(main.grids)) < count),))
 
     modes = frozen.posterior(estimate.params, estimate.loadings)
     modes = modes._replace(directions=encoding.between_levels(modes.directions))
     whole = Model(model.intercept, (replace(main, posterior=modes),))
     dof = np.pad(estimate.dof, (0, n_flat))[frozen.order]
     return [*map(stage, range(1, len(dof))), whole], dof
-
-
-def _without_bounds_on_lines(main: RidgeTerms, sample: Array) -> RidgeTerms:
-    """Let straight terms go on, for clipping their sums would join their columns."""
-    lines = (np.diff(main.offsets) == 1) & ~main.pieces[main.offsets[:-1], 2:].any(1)
-    seen = 2 * np.abs(sample).max(axis=1, keepdims=True)
-    sizes = np.where(np.isinf(main.box), seen, np.abs(main.box)).max(axis=1)
-    corners = np.abs(main.directions) @ sizes
-    bounds = np.where(lines[:, None], np.outer(corners, [-1, 1]), main.bounds)
-    reach = np.where(lines, 1e6 * corners, main.reach)  # The encoding clips first.
-    return replace(main, bounds=bounds, reach=reach)

@@ -53,9 +53,7 @@ def breed(
     # Main terms that separate classes, or fit their noise, leave nothing to boost. This
     # factor doubles their deviance at most, and so is near 1 where they are precise.
     at = judge.at(before)
-    vagueness = (at.deviance - at.outlying) / (
-        np.vdot(before**2, at.diagonal()) + 1e-300
-    )
+    vagueness = (at.deviance - at.outlying) / np.vdot(before**2 + 1e-99, at.diagonal())
     factor = max(1 - np.sqrt(max(vagueness, 0)), 0.5)
     # Steps and terms grow with the root of the rows. The first ridge is twice the rows.
     n = min(rows.weights.sum(), 4 * len(rows.weights))
@@ -100,7 +98,7 @@ def refit(bred: Bred | None, model: Model, encoded: list[Block], folds: Folds) -
     if not bred:
         return model
     constant = folds.rows.X[:, :1]
-    main = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded]) - constant
+    main = np.hstack([model.eta(b.doubled().X) for b in encoded]) - constant
     start = constant + bred.start / bred.shrinkage * main
     eta = start.copy()
     detail, terms = bred.detail, bred.terms._replace(curves=0 * bred.terms.curves)
@@ -117,5 +115,4 @@ def refit(bred: Bred | None, model: Model, encoded: list[Block], folds: Folds) -
 
 def _ranked(detail: Detail, encoded: list[Block]) -> Block:
     tables = detail.columns, detail.knots, detail.ranks
-    ranked = [b._replace(X=to_ranks(np.asarray(b.X, float), *tables)) for b in encoded]
-    return join(ranked)
+    return join([b._replace(X=to_ranks(b.doubled().X, *tables)) for b in encoded])

@@ -11,7 +11,7 @@ from ..effects.selection import first_effects
 from ..finalize.calibration import balanced, left_out
 from ..finalize.effects import with_scores
 from ..finalize.errors import with_errors
-from ..finalize.laplace import mixture
+from ..finalize.laplace import mixture, residual_slopes
 from ..finalize.novelty import learn_novelty
 from ..finalize.record import record
 from ..finalize.stages import freeze
@@ -21,6 +21,7 @@ from ..rows.design import arrange
 from ..rows.source import Source
 from ..solver.backfit import converge
 from ..solver.settings import Settings
+from .additive import pruned
 from .detail import breed, refit
 from .folds import HELD_BLOCKS, cross_validate
 from .samples import Samples
@@ -39,7 +40,8 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
     table, plain, mixed = first_effects(table, loss)
     samples, dates = Samples(table, plain, mixed, settings), table.distinct_dates()
     whole = mixed.effects or loss.link == "log"  # Only these read all raw rows again.
-    raw = Rows(table.blocks[: None if whole else HELD_BLOCKS], mapper=source.mapper)
+    first = table.blocks[:HELD_BLOCKS]
+    raw = Rows(table.blocks[:] if whole else first, mapper=source.mapper)
     raw = source.remote(units.scaled, raw) if source.remote else raw
 
     # 2. Grow terms on a first sample, and carry them over to ever more rows. Do the same
@@ -51,14 +53,15 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
     mixed, encoding = mixed._replace(encoding=columns.encoding), columns.encoding
     state = reduce(enlarge, samples.later(columns, mixed, state.objective.rows), state)
     folds = cross_validate(state, samples.judged) if settings.holds_out else None
-    state = sparsified(converge(state))
+    state = sparsified(converge(pruned(state) if settings.additive else state))
     if source.remote:
         local, apply = state.objective.rows, columns.apply
         rows = source.remote(lambda b: apply(mixed.shifted(units.scaled(b))), local)
         state = sparsified(converge(enlarge(state, rows)))
 
     # 3. Mix the linear model and the terms, as held-out rows show best.
-    shares = folds.shares() if folds and not settings.r else np.eye(2)[1]
+    alone = settings.r or settings.additive
+    shares = np.eye(2)[1] if alone or not folds else folds.shares()
 
     # 4. Boost a detail on what they leave, and stop it on held-out rows.
     bred = folds and breed(folds, shares, samples.encoded, encoding, source, settings)
@@ -83,6 +86,9 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
         fitted = with_scores(fitted, mixed, dates, held, etas, offsets)
     if loss.link == "log" and settings.smoothing != 0:
         fitted = fitted.with_model(balanced(fitted.model, fitted.encoding, raw))
-    fitted = replace(fitted, novelty=learn_novelty(fitted.encoding, raw.blocks))
+    slopes = residual_slopes(fitted, state, columns.basis, join(first), left)
+    fitted = replace(
+        fitted, slopes=slopes, novelty=learn_novelty(fitted.encoding, first)
+    )
     fitted = with_errors(fitted, source, units, state.objective.loss, left)
     return fitted, state.progress <= settings.eps_backfit

@@ -44,33 +44,26 @@ def sparsified(state: State) -> State:
         runs = np.flatnonzero(np.diff(pools[order], prepend=-1, append=-2))
         budget = BUDGET * rows.n * free.sum() / old.free.sum()
         covariance = covariance[order][:, order].copy()
-        free[places] = _eliminate(values, covariance, runs, dof, price, budget)
+        free[places] = _eliminate(values, covariance, (runs, dof), price, budget)
         params[active][places], columns[active] = values, free[:, old.size :]
     if (columns == old.columns).all() or not columns.any(axis=1).all():
         return state
     rows.standardise(params[:, old.size :])
     proposal = state._replace(terms=replace(terms, params=params))
     sparse = backfit(proposal, 1, Layout(old.smoothers, columns))
-    if sparse.score() > (1 + 3 * BUDGET) * state.score():
-        return state
     return sparse._replace(history=state.history, progress=state.progress)
 
 
 @kernel
 def _eliminate(
-    values: Array,
-    covariance: Array,
-    ends: Array,
-    dof: Array,
-    price: float,
-    budget: float,
+    values: Array, covariance: Array, runs: tuple, price: float, budget: float
 ) -> Array:
     """Set runs of `values` to 0, weakest first, and return the mask of those that stay.
 
     Run g is `ends[g]:ends[g + 1]`. It goes if its Wald statistic is below `price` for each
     degree of freedom. What those exceed the degrees by may add up to `budget`.
     """
-    kept = np.ones(len(values), np.bool_)
+    (ends, dof), kept = runs, np.ones(len(values), np.bool_)
     while True:
         weakest, least, cost = -1, 1.0, 0.0
         for g in range(len(ends) - 1):

@@ -9,11 +9,12 @@ import numpy as np
 from ..losses.base import EXACT
 from ..rows.blocks import Rows
 from ..search.new_term import new_term
-from ..solver.backfit import backfit
+from ..solver.backfit import QUICK_SWEEPS, backfit, sweep
 from ..solver.linear import fit_linear
 from ..solver.objective import Objective
 from ..solver.state import State
 from ..terms.layout import Layout
+from .additive import lines_by_column
 
 #: The one price: the share of the score that a further term must remove, where a detail
 #: can take what is left. Any other addition must remove its square.
@@ -23,28 +24,37 @@ LUCK = 8.0
 
 
 def begin(objective: Objective) -> State:
-    """Return the model without terms, or for many classes that of straight ones.
+    """Return the model without terms, or straight ones by column or for many classes.
 
     Each class needs a logit of its own, and no one of those pays without the others.
     """
     state, (rows, loss, settings, _) = State.constant(objective).adapted(), objective
-    if loss.link != "softmax" or not settings.turn or rows.constraints:
+    many = loss.link == "softmax" and settings.turn and not rows.constraints
+    if not (many or settings.additive):
         return state
     linear = fit_linear(rows, loss, max_steps=8)
     state = state._replace(linear=linear)
     seeded = state._replace(terms=replace(state.terms, intercept=linear.intercept))
     axes = list(zip(*linear.axes(rows), strict=True))[: settings.most_terms]
-    for direction, loadings, slope in axes:
-        variance = slope**2 / 4 / linear.dof * len(loadings)
+    lines = lines_by_column(state, linear) if settings.additive else axes
+    for direction, loadings, slope, *form in lines:
+        # A curve sheds freedom sooner than it gains it, so an additive one starts free.
+        variance = slope**2 / 4 / linear.dof * len(loadings) + settings.additive
         line = partial(np.multiply, slope)
-        seeded = seeded.appended(direction, loadings, line, variance)
-    return backfit(seeded.measured(), 2) if axes[1:] else state
+        seeded = seeded.appended(direction, loadings, line, variance, *form)
+    if not settings.additive:
+        return backfit(seeded.measured(), 2) if axes[1:] else state
+    for _ in range(2 * QUICK_SWEEPS):
+        seeded = sweep(seeded)[0]
+    return refine_knots(seeded.adapted())
 
 
 def grow(state: State, limit: float = inf) -> State:
     """Add terms until one fails to pay the price."""
     again, settings = False, state.objective.settings
     limit = min(limit, settings.most_terms)
+    if settings.additive:  # Further outputs may need further curves of a column.
+        limit = len(state.prior.relevance) * (len(state.terms.intercept) - 1) * 2
     while state.n_terms < limit and state.score() > EXACT**0.75:
         if not (larger := new_term(state, again=again)):
             break
@@ -81,10 +91,9 @@ def refine_knots(state: State) -> State:
     """Double the knots of the curves that use most of their basis, while that pays."""
     old, objective = state.terms.layout, state.objective
     used = state.prior.dof[:, 1 : old.size].sum(axis=1)
-    smoothers = tuple(
-        (4 * dof >= 3 * (smoother.size - 1) and smoother.finer()) or smoother
-        for smoother, dof in zip(old.smoothers, used, strict=True)
-    )
+    full = 4 * used >= 3 * (old.free[:, : old.size].sum(axis=1) - 1)
+    pairs = zip(full, old.smoothers, strict=True)
+    smoothers = tuple((f and s.finer()) or s for f, s in pairs)
     if smoothers == old.smoothers:
         return state
     # Knots must pay for their degrees of freedom, even where terms need not.

@@ -5,7 +5,7 @@ Those sums use `np.dot`, because `@` keeps other threads waiting when its result
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +19,6 @@ BLOCK_ROWS, SMALL_BLOCKS = 1000, 8
 #: Rows in each later block. These seldom need a Jacobian, and threads share the
 #: interpreter better between longer calls.
 LARGE_BLOCK_ROWS = 8000
-#: Blocks that one thread sums at a time. Fixed, so that threads never change a sum.
-TASK_BLOCKS = 3
 N_FOLDS, NO_COLUMNS = 4, np.empty(0)
 
 Sums = tuple[Any, ...]
@@ -38,6 +36,10 @@ class Block(NamedTuple):
         """Copy the rows that a slice, a mask or their numbers choose."""
         return Block(*(np.ascontiguousarray(field[..., rows]) for field in self))
 
+    def doubled(self) -> "Block":
+        """Undo `compact`."""
+        return self._replace(X=np.asarray(self.X, float))
+
 
 def by_column(table: Array, dtype: Any = np.float64) -> Array:
     """Copy (rows, columns) into the layout of a block: (columns, rows)."""
@@ -50,24 +52,16 @@ def in_blocks(table: Array, size: int = BLOCK_ROWS) -> Iterator[Array]:
 
 
 def split(
-    X: Array,
-    Y: Array,
-    rows: Array,
-    weights: Array,
-    clusters: Array,
-    mapper: Mapper = map,
+    X: Array, Y: Array, rows: Array, weights: Array, clusters: Array
 ) -> list[Block]:
     """Copy the numbered `rows` of X and Y into blocks, which hold views of `weights`."""
-    small = min(SMALL_BLOCKS * BLOCK_ROWS, len(rows))
+    small, blocks = min(SMALL_BLOCKS * BLOCK_ROWS, len(rows)), []
     starts = [*range(0, small, BLOCK_ROWS), *range(small, len(rows), LARGE_BLOCK_ROWS)]
-
-    def copy(ends: tuple[int, int]) -> Block:
-        part = slice(*ends)
-        dtype = np.float64 if ends[0] < small else X.dtype
-        cells, targets = by_column(X[rows[part]], dtype), by_column(Y[rows[part]])
-        return Block(cells, targets, weights[part], clusters[part])
-
-    return list(mapper(copy, pairwise([*starts, len(rows)])))
+    for part in starmap(slice, pairwise([*starts, len(rows)])):
+        cells = by_column(X[rows[part]], float if part.start < small else X.dtype)
+        targets = by_column(Y[rows[part]])
+        blocks.append(Block(cells, targets, weights[part], clusters[part]))
+    return blocks
 
 
 def compact(block: Block) -> Block:
@@ -125,21 +119,11 @@ class Rows:
         parts = (block.take(block.clusters % N_FOLDS != fold) for block in self.blocks)
         return self.holding([part for part in parts if len(part.weights)])
 
-    def reduce(
-        self,
-        measure: Callable[[Block], Sums],
-        combine: Callable[[Sums, Sums], Sums] = add,
-    ) -> Sums:
-        """Combine `measure(block)` over all blocks, in a fixed order."""
-
-        def task(start: int) -> Sums:
-            part = self.blocks[start : start + TASK_BLOCKS]
-            blocks = (b._replace(X=np.asarray(b.X, float)) for b in part)
-            return reduce(combine, map(measure, blocks))
-
+    def reduce(self, measure: Callable[[Block], Sums]) -> Sums:
+        """Add `measure(block)` over all blocks, in a fixed order. Lists are joined."""
         # Threads only get in each other's way on small blocks.
-        mapper = self.mapper if len(self.blocks) > SMALL_BLOCKS + TASK_BLOCKS else map
-        return reduce(combine, mapper(task, range(0, len(self.blocks), TASK_BLOCKS)))
+        mapper = self.mapper if len(self.blocks) > SMALL_BLOCKS else map
+        return reduce(add, mapper(lambda block: measure(block.doubled()), self.blocks))
 
     @cached_property
     def sample(self) -> Block:
@@ -162,13 +146,10 @@ class Rows:
 
         def measure(block: Block) -> Sums:
             Z = block.X if directions is None else directions @ block.X
-            return Z.min(axis=1), Z.max(axis=1)
+            return [Z.min(axis=1)], [Z.max(axis=1)]
 
-        def widen(a: Sums, b: Sums) -> Sums:
-            return np.minimum(a[0], b[0]), np.maximum(a[1], b[1])
-
-        low, high = self.reduce(measure, widen)
-        return low, high
+        lows, highs = self.reduce(measure)
+        return reduce(np.minimum, lows), reduce(np.maximum, highs)
 
     @cached_property
     def extremes(self) -> tuple[Array, Array]:

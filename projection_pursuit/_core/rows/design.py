@@ -40,7 +40,7 @@ def arrange(source: Source, of_classes: bool, hold_out: bool) -> TrainingSet:
         subjects += [k] * (len(pairs) == len(np.unique(codes[codes >= 0])) > 2)
     if hold_out and counted and not clusters:
         rows, weights, numbers = _shared_out(rows, weights)
-    blocks = split(X, Y, rows, weights, numbers, source.mapper)
+    blocks = split(X, Y, rows, weights, numbers)
     return TrainingSet(blocks, source, n_distinct, clusters, subjects, factors)
 
 

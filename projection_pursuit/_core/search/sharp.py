@@ -53,5 +53,5 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
     n_segments = max(len(weights) // 2, 2 * LEAST_SEGMENTS)
     smoother = smoother_of(settings.smoother.degree, n_segments)
     curve = partial(np.interp, xp=centres, fp=heights[filled])
-    start = only * signs / deviation, loadings, curve, gains[level, k] / weights.sum()
-    yield state.appended(*start, smoother, only)
+    direction, variance = only * signs / deviation, gains[level, k] / weights.sum()
+    yield state.appended(direction, loadings, curve, variance, smoother, only)

@@ -58,7 +58,7 @@ def starts(state: State) -> Iterator[State]:
 
 def _from_moments(state: State) -> tuple[Array, ...]:
     """Return the directions in which the residual has most slope and most curvature."""
-    rows, (values, vectors) = state.objective.rows, state.objective.rows.spectrum
+    values, vectors = state.objective.rows.spectrum
     whiten, leading = vectors / np.sqrt(values + RIDGE), np.ones(1)
 
     def moments(block: Block, at: Derivatives) -> Sums:
@@ -74,13 +74,7 @@ def _from_moments(state: State) -> tuple[Array, ...]:
     sloped = (slope.T @ vectors) / (values + ridges)
     curved = np.linalg.eigh(whiten.T @ hessian @ whiten)[1].T
     extremes = np.vstack([curved[:2], curved[-2:]])
-    # Among many columns, noise hides a product of two from the eigenvectors.
-    units = 1 / np.sqrt(rows.covariance.diagonal() + RIDGE)
-    products = np.triu(np.abs(hessian) * units * units[:, None], 1)
-    first, second = np.divmod(np.argsort(-products, axis=None)[:N_STARTS], len(units))
-    first, second = np.diag(units)[first], np.diag(units)[second]
-    sloped = sloped.reshape(-1, len(values)) @ vectors.T
-    return sloped, extremes @ whiten.T, first + second, first - second
+    return sloped.reshape(-1, len(values)) @ vectors.T, extremes @ whiten.T
 
 
 def _screen(state: State, directions: Array) -> tuple[Array, ...]:

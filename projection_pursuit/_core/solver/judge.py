@@ -43,8 +43,6 @@ class Judge(NamedTuple):
         For numbers they sum to 1. For logits their sum is a temperature.
         """
         even, classes = np.full(len(models), 1 / len(models)), self.loss.of_classes
-        if len(models) == 1 and not classes:
-            return even
         ats, free = map(self.at, models), np.eye(len(models)) - even * (not classes)
         noises = (np.sum(r**2 / self.rows.weights) / h.sum() for _, r, h, *_ in ats)
         noise = 1.0 if classes else min(noises) + EXACT

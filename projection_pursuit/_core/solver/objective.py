@@ -71,15 +71,13 @@ class Objective(NamedTuple):
         return sums if whole else (*sums[:3], self.thinned.expand(terms, unknowns)[3])
 
 
-def _draw(
-    terms: Terms, loss: Loss, variances: Array, rate: float, block: Block
-) -> Sums:
-    """Draw rows at this `rate`, with more of those that are unusual or ill fitted.
+def _draw(terms: Terms, loss: Loss, spread: Array, rate: float, block: Block) -> Sums:
+    """Draw rows at this `rate`, and more that are unusual for the columns' `spread`.
 
     A uniform sample would miss the few that can rule a sum, such as those of a rare level.
     """
     at = loss.derivatives(terms.predict(block.X), block.Y, block.weights)
-    leverage = (variances > 1e-12) / (variances + 1e-12) @ block.X**2 / len(variances)
+    leverage = (spread > 1e-12) / (spread + 1e-12) @ block.X**2 / len(spread)
     squares = (terms.directions @ block.X) ** 2  # The ends of a curve rest on few rows.
     leverage = leverage**2 + np.sum(squares * squares * squares, axis=0)
     pull = np.sum(at.residual**2, axis=0) / block.weights + 1e-300

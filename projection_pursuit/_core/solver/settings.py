@@ -29,6 +29,7 @@ class Settings:
     eps_backfit: float
     rng: np.random.RandomState
     detail: bool = False  # whether there must be one
+    additive: bool = False  # whether each input column starts with a term
     most_small_terms: int = 0
     most_terms: int = MAX_TERMS
     output_weights: Array | None = None  # None for inverse variances
@@ -42,7 +43,7 @@ class Settings:
     @property
     def holds_out(self) -> bool:
         """Whether anything is left for held-out rows to decide."""
-        return self.r is None or self.most_small_terms > 0
+        return not (self.r or self.additive) or self.most_small_terms > 0
 
     @property
     def turn(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from ..._model.fitted import Sweep
 from ..._utils.arrays import Array
 from ..terms.layout import Layout, Unknowns
-from ..terms.priors import Prior, learn_curves, learn_directions
+from ..terms.priors import CURVE_COUNT, SMALL, Prior, learn_curves, learn_directions
 from ..terms.smoothers import Smoother
 from ..terms.terms import Terms, cover
 from .linear import Linear
@@ -123,8 +123,12 @@ class State(NamedTuple):
                 ends, noise = (active.start, active.stop), self.dispersion / rows.n
                 learn_directions(terms.params, prior, rows.pools, ends, noise)
             arrays = terms.params[active], precision[active], dof[active]
-            fixed = (settings.smoothing or 0.0) / self.dispersion
-            default = loss.curve_variance, loss.curve_variance * self.dispersion**0.5
+            fixed = (settings.smoothing or 0) / self.dispersion
+            size = loss.curve_variance
+            default = CURVE_COUNT, size, size * self.dispersion**0.5
+            if settings.additive:  # Most of its curves are small, or should vanish.
+                small = SMALL * self.dispersion * size**0.5 / rows.n
+                default = 0.5, small, small
             learn_curves(arrays, terms.layout.roughness[active], fixed, default)
         return self._replace(prior=Prior(*prior))
 

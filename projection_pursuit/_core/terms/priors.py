@@ -24,6 +24,8 @@ TERM_COUNT = 4.0
 UNCERTAIN = 0.03
 #: Pseudo-observations of the default variance of a curve's slope, and of its bends.
 CURVE_COUNT = 2.0
+#: In an additive model that variance is so many times the noise over the rows.
+SMALL = 200.0
 #: A new curve may turn out to have this many times the variance of its start.
 FIRST_VARIANCE = 60.0
 
@@ -104,20 +106,15 @@ def learn_directions(
 
 
 @kernel
-def learn_curves(
-    arrays: tuple[Array, ...],
-    roughness: Array,
-    fixed: float,
-    default: tuple[float, float],
-) -> None:
+def learn_curves(arrays: tuple, roughness: Array, fixed: float, default: tuple) -> None:
     """Learn each curve's precision, as `flatness + smoothness * roughness`.
 
-    A positive smoothness is `fixed`. The `default` variances are of slopes and of bends.
+    A positive smoothness is `fixed`. `default` is a count and its two variances.
     """
-    (params, precision, dof), size = arrays, roughness.shape[1]
+    (params, precision, dof), size, count = arrays, roughness.shape[1], default[0]
     for j in range(len(params)):
-        slope_count, bend_count = CURVE_COUNT + dof[j, 0], CURVE_COUNT
-        slope_sum, bend_sum = CURVE_COUNT * default[0], CURVE_COUNT * default[1]
+        slope_count, bend_count = count + dof[j, 0], count
+        slope_sum, bend_sum = count * default[1], count * default[2]
         for q in range(1, size):
             share = precision[j, 1] / precision[j, q]
             slope_count += share * dof[j, q]

@@ -1,6 +1,7 @@
 """What every part of a model does."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,6 +10,13 @@ from ..._utils.arrays import Array
 from ..._utils.fields import Node
 from ..encoding import Encoding
 from ..reader import Reader
+
+#: From some encoded columns, and cells (those columns, points) for them, to the mean value
+#: (outputs, points), but for a constant, and its errors' modes along a further axis. With
+#: no columns there is one point, and no constant is left out.
+Dependence = Callable[[Array, Array], tuple[Array, Array]]
+#: A mean over more rows than this is taken over as many slices of their projection.
+N_SLICES = 512
 
 
 class Part(ABC):
@@ -31,6 +39,10 @@ class Part(ABC):
     @abstractmethod
     def value_std(self, X: Array) -> Array:
         """Return the deviation of its value, which broadcasts to (outputs, rows)."""
+
+    @abstractmethod
+    def dependence(self, X: Array) -> Dependence:
+        """Return its partial dependence, as a mean over rows in a random order."""
 
     @abstractmethod
     def rescaled(self, gain: Array | float) -> Self:
@@ -62,3 +74,13 @@ def changes(values: Array) -> Array:
 def ratio(rise: Array, run: Array) -> Array:
     """Return slopes, which are 0 without a run."""
     return rise / np.where(run, run, np.inf)
+
+
+def slices(ordered: Array, count: int = N_SLICES) -> Array:
+    """Return the means of up to `count` equal slices of the last axis."""
+    if (n := ordered.shape[-1]) <= count:
+        return ordered
+    ends = np.linspace(0, n, count + 1)
+    last = np.minimum(ends.astype(int), n - 1)
+    sums = ordered.cumsum(axis=-1)[..., last] - (last + 1 - ends) * ordered[..., last]
+    return np.diff(sums) * (count / n)

@@ -11,7 +11,7 @@ from ..._utils.jit import kernel
 from ..encoding import Encoding
 from ..plan import Sums, cast
 from ..reader import Reader
-from .base import Part, changes, ratio
+from .base import Dependence, Part, changes, ratio, slices
 
 #: The `reads`, `weights`, `bias` and `curves` of a detail.
 Terms = tuple[Array, Array, Array, Array]
@@ -113,6 +113,34 @@ class Detail(Part):
         out *= self.gain[:, None, None]
         return out
 
+    def dense_weights(self) -> Array:
+        """Return all weights (terms, used)."""
+        weights = np.zeros((len(self.bias), len(self.columns)))
+        np.add.at(weights, (np.arange(len(weights))[:, None], self.reads), self.weights)
+        return weights
+
+    def dependence(self, X: Array) -> Dependence:
+        ranks, weights = self._ranked(X), self.dense_weights()
+        # Each term is as unsure as the whole detail, in proportion to its size.
+        sizes = np.sqrt(self.curves.var(axis=2).sum(axis=0, dtype=float)) + 1e-300
+
+        def at(columns: Array, cells: Array) -> tuple[Array, Array]:
+            moved = X[:, :1].repeat(cells.shape[1], axis=1)
+            moved[columns], read = cells, np.isin(self.columns, columns)
+            terms = weights[:, read].any(axis=1) | (not len(columns))
+            rests = slices(np.sort(weights[terms] * ~read @ ranks))
+            shifts = self.bias[terms, None] + weights[terms] * read @ self._ranked(
+                moved
+            )
+            means = _mean_values(rests, shifts, self.curves[terms])
+            modes = self._modes(means / sizes[:, None, None], moved)
+            return self.gain[:, None] * means.sum(axis=2), modes
+
+        return at
+
+    def _modes(self, by_term: Array, points: Array) -> Array:
+        return self.std[:, None, None] * by_term
+
     def mark_inputs(self, encoding: Encoding, used: Array, centres: Array) -> None:
         # A ranked column is measured from as near to 0 as its knots come. Its mean would
         # round away the differences between small cells, which ranks tell apart.
@@ -126,9 +154,7 @@ class Detail(Part):
         knots, ranks = np.zeros((2, n_encoded, self.knots.shape[1]))
         knots[self.columns], ranks[self.columns] = self.knots, self.ranks
         weights, bias = np.zeros((n_encoded, len(self.bias))), self.bias.astype(float)
-        np.add.at(
-            weights, (self.columns[self.reads.T], np.arange(len(bias))), self.weights.T
-        )
+        weights[self.columns] = self.dense_weights().T
 
         def rank(e: int, values: Array) -> Array:
             return np.interp(values, knots[e], ranks[e])
@@ -238,6 +264,29 @@ def _add_values(ranks: Array, terms: Terms, out: Array) -> None:
             for i in range(len(lower)):
                 first = np.float64(curve[lower[i]])
                 sums[i] += first + beyond[i] * (curve[lower[i] + np.uint32(1)] - first)
+
+
+@kernel
+def _mean_values(rests: Array, shifts: Array, curves: Array) -> Array:
+    """Average each term over its `rests`, for each shift: (outputs, shifts, terms)."""
+    (n_terms, n_outputs, n_points), n_rows = curves.shape, rests.shape[1]
+    lower, out = (
+        np.empty(n_rows, np.uint32),
+        np.empty((n_outputs, shifts.shape[1], n_terms)),
+    )
+    for j in range(n_terms):
+        for g in range(shifts.shape[1]):
+            beyond = rests[j] + shifts[j, g]
+            _split_positions(n_points, lower, beyond)
+            for k in range(n_outputs):
+                curve, total = curves[j, k], 0.0
+                for i in range(n_rows):
+                    first = np.float64(curve[lower[i]])
+                    total += first + beyond[i] * (
+                        curve[lower[i] + np.uint32(1)] - first
+                    )
+                out[k, g, j] = total / n_rows
+    return out
 
 
 @kernel

@@ -44,3 +44,9 @@ class RandomEffect(Detail):
     def value_std(self, X: Array) -> Array:
         positions, points = self._ranked(X)[0], np.arange(self.std.shape[1])
         return np.array([np.interp(positions, points, std) for std in self.std])
+
+    def _modes(self, by_term: Array, points: Array) -> Array:
+        count = points.shape[1]
+        return self.value_std(points)[..., None] * np.eye(
+            count, count * by_term.shape[2]
+        )

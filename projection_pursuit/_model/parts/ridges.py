@@ -1,6 +1,7 @@
 """Ridge terms with smooth curves, and their posterior: the main terms of a model."""
 
 from dataclasses import dataclass, replace
+from operator import getitem
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,11 +12,13 @@ from ..curves import add_curve_changes, evaluate_curves, locate, subdivision
 from ..encoding import Encoding
 from ..plan import Sums, cast, cast_limits
 from ..reader import Reader
-from .base import Part, changes, ratio
+from .base import Dependence, Part, changes, ratio, slices
 
 #: A curve, whose deviation is 1, is straight between two points if its tangent misses by
 #: less than this. Its slope then has more correct digits than its secant.
 STRAIGHT = 1e-14
+#: The errors of a mean are found from so many rows, and so many slices of them.
+FEW_ROWS, FEW_SLICES = 200, 16
 
 FIELDS = {
     "directions": Field("terms encoded"),
@@ -94,15 +97,17 @@ class RidgeTerms(Part):
 
     KIND = "ridge terms"
 
-    def first(self, n_terms: int) -> Self:
-        """Return only the leading terms, without a posterior."""
+    def take(self, terms: Array) -> Self:
+        """Return the terms of a mask."""
         by_term = "directions", "grids", "bounds", "trends", "reach", "loadings"
+        pieces = terms.repeat(counts := np.diff(self.offsets))
+        masks = slice(None), terms, pieces, terms
         return replace(
             self,
-            posterior=None,
-            offsets=self.offsets[: n_terms + 1],
-            pieces=self.pieces[: self.offsets[n_terms]],
-            **{name: getattr(self, name)[:n_terms] for name in by_term},
+            posterior=self.posterior and Posterior(*map(getitem, self.modes, masks)),
+            offsets=np.append(0, counts[terms].cumsum()),
+            pieces=self.pieces[pieces],
+            **{name: getattr(self, name)[terms] for name in by_term},
         )
 
     def rescaled(self, gain: Array | float) -> Self:
@@ -218,6 +223,49 @@ class RidgeTerms(Part):
         variance += 2 * loadings * values * (modes @ moves.swapaxes(1, 2))
         variance += values**2 * np.vecdot(modes, modes)[:, :, None]
         return np.sqrt(np.maximum(variance, 0))
+
+    def dependence(self, X: Array) -> Dependence:
+        *projections, boxed = self._project(X)
+
+        def at(columns: Array, cells: Array) -> tuple[Array, Array]:
+            terms = self.directions[:, columns].any(axis=1) | (not len(columns))
+            weights, box = self.directions[terms][:, columns], self.box[columns]
+            rests = np.array(projections)[:, terms]
+            rests -= weights @ np.array([X[columns], boxed[columns]])
+            shifts = weights @ np.array([cells, _clip(cells, box[:, :1], box[:, 1:])])
+            return self.take(terms)._shifted(rests, shifts, X, columns, cells)
+
+        return at
+
+    def _shifted(
+        self, rests: Array, shifts: Array, X: Array, columns: Array, cells: Array
+    ) -> tuple[Array, Array]:
+        """Do as a `Dependence`, where the `cells` shift both kinds of projection."""
+        _, n_terms, n_points = shifts.shape
+
+        def split(rests: Array) -> tuple[tuple[Array, Array], tuple[int, ...]]:
+            Z = shifts[..., None] + rests[:, :, None]
+            return self._split(*Z.reshape(2, n_terms, n_points * Z.shape[3])), Z.shape[
+                1:
+            ]
+
+        ordered = np.take_along_axis(rests, rests[1:].argsort(), axis=2)
+        Z, shape = split(slices(ordered))
+        values = self._curves(*Z)[0].reshape(shape).mean(axis=2)
+        modes = np.zeros((self.loadings.shape[1], n_points, 0))
+        if self.posterior:
+            Z, shape = split(rests[..., :FEW_ROWS])
+            slopes = self._curves(*Z)[1].reshape(shape) / shape[2]
+            pulls = slopes @ X[:, :FEW_ROWS].T
+            pulls[..., columns] = slopes.sum(axis=2, keepdims=True) * cells.T
+            Z, shape = split(slices(ordered, FEW_SLICES))
+            moves = self.curve_modes(np.add(*Z))
+            moves = moves.reshape(*shape, moves.shape[2]).mean(axis=2)
+            modes = np.tensordot(
+                self.loadings.T, moves + pulls @ self.modes.directions, 1
+            )
+            modes += values.T @ self.modes.loadings.swapaxes(0, 1)
+        return self.loadings.T @ values, modes
 
     def turns(self) -> Array:
         """Return the changes (terms, modes, columns) of the unit directions."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._explore.projection import Projection
+from ..._model.doubt import Slopes
 from ..._model.encoding import Categories, Encoding
 from ..._model.fitted import KINDS_FOUND, Fitted, Found, Sweep
 from ..._model.intervals import SCORES, Errors
@@ -42,7 +43,13 @@ NOVELTY = {
     "radius": Field("columns", null=np.inf, most=OF_X),
     "complete": Field("columns", "int64"),
 }
+SLOPES = {
+    "weights": Field("outputs encoded", packed=True, most=OF_Y),
+    "std": Field("outputs", most=OF_Y),
+    "modes": Field("encoded slope_modes", "float32", packed=True),
+}
 MEASURES = {
+    "mean_reasons": Field("columns outputs", most=OF_Y),
     "term_importances": Field("terms"),
     "term_dof": Field("terms"),
     "feature_importances": Field("columns"),
@@ -81,6 +88,7 @@ def write_fitted(fitted: Fitted) -> dict[str, Any]:
         "found": [{"kind": f.kind} | write_arrays(f, FOUND) for f in fitted.found],
         "history": [write_arrays(sweep, SWEEP) for sweep in fitted.history],
         "errors": fitted.errors and write_arrays(fitted.errors, ERRORS),
+        "slopes": fitted.slopes and write_arrays(fitted.slopes, SLOPES),
         "novelty": fitted.novelty and write_arrays(fitted.novelty, NOVELTY),
         "target_names": list(fitted.target_names),
     }
@@ -114,7 +122,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
     sizes["terms"] = len(stages[-1].main.loadings)
     for stage in stages:
         _try_out(node, encoding, stage.eta, LINKS[link].mean)
-    errors, held_out = node["errors"], node["held_out"]
+    errors, slopes, held_out = node["errors"], node["slopes"], node["held_out"]
     return Fitted(
         categories=categories,
         times=times,
@@ -123,6 +131,7 @@ def read_fitted(node: Node, n_columns: int, n_classes: int | None) -> Fitted:
         link=link,
         single_output=single_output,
         errors=None if errors.value is None else Errors(**errors.arrays(ERRORS, sizes)),
+        slopes=None if slopes.value is None else Slopes(**slopes.arrays(SLOPES, sizes)),
         history=history,
         found=tuple(_read_found(f, n_columns) for f in node["found"].entries()),
         novelty=_read_novelty(node["novelty"], sizes),

@@ -52,7 +52,9 @@ def _to_format_3(root: Node) -> None:
         posterior = fit["posterior"].value if stage is stages[-1] else None
         main = stage.of(dict) | {"kind": ridges.RidgeTerms.KIND, "posterior": posterior}
         stage.value |= {"parts": [main, *_detail_parts(stage)], "doubt": None}
-    fit.value["found"] = []
+    outputs = stages[-1]["intercept"].of(list) if stages else []
+    means = [[0.0] * len(outputs)] * len(kinds)
+    fit.value |= {"found": [], "slopes": None, "mean_reasons": means}
 
 
 def _sort_by_kind(node: Node) -> None:
