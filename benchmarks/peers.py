@@ -31,6 +31,7 @@ MODULES = {
     "CatBoost": "catboost",
     "LightGBM": "lightgbm",
     "EBM": "interpret",
+    "pyGAM": "pygam",
     "glum": "glum",
     "smoother": "statsmodels",
 }
@@ -128,7 +129,7 @@ def optional(kind, method):
 def installed(runners):
     """Leave out, and name, the peers that are not installed."""
     present = {name: find_spec(module) for name, module in MODULES.items()}
-    present["R ppr"] = present["lme4"] = shutil.which("Rscript")
+    present["R ppr"] = present["lme4"] = present["mgcv"] = shutil.which("Rscript")
     for name in runners:
         if not present.get(name, True):
             print(f"Skipping {name}: it is not installed.")

@@ -210,7 +210,7 @@ def strangers(choose):
 
 
 def chance(choose, seeds=range(60)):
-    """Count the fits whose summary lists a column of noise as beyond chance."""
+    """Count the columns of noise that the summary lists as beyond chance."""
     cases = {  # Rows, columns that matter, columns of noise, terms, and whether of classes.
         "noise alone, 200 x 10": (200, 0, 10, 0, False),
         "1 term, 200 x (3 + 10)": (200, 3, 10, 1, False),
@@ -236,7 +236,7 @@ def chance(choose, seeds=range(60)):
             listed.append([f"x{k}" in found.significant for k in range(p + n_noise)])
         real, noise = np.hsplit(np.array(listed), [p])
         rows[name] = {
-            "any noise listed": f"{noise.any(axis=1).mean():.1%}",
+            "noise columns listed": f"{noise.mean():.1%}",
             "real columns listed": f"{real.mean():.1%}" if p else "",
         }
     print_table("Columns beyond chance, at 5%", rows)

@@ -12,6 +12,7 @@ import constraints
 import costs
 import dates
 import deployment
+import effects
 import exploration
 import large
 import peers
@@ -49,6 +50,10 @@ BENCHMARKS = {
         uncertainty.losses,
         costs.costs,
         constraints.constraints,
+        effects.effect_coverage,
+        effects.effect_speed,
+        effects.beside_mgcv,
+        effects.additive,
         speed.three_terms,
         speed.defaults,
         speed.classes,

@@ -193,10 +193,8 @@ class BaseProjectionPursuit(
         source = read()
         settings = replace(settings, output_weights=self._output_weights(source.y))
         with threads(self.n_jobs) as mapper, _progress(self.verbose) as report:
-            source, settings = (
-                source._replace(mapper=mapper),
-                replace(settings, report=report),
-            )
+            source = source._replace(mapper=mapper)
+            settings = replace(settings, report=report)
             fitted, converged = driver.fit(source, self._loss(), settings)
         self._state = replace(fitted, target_names=target_names(y))
         if not converged:

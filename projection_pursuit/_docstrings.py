@@ -13,7 +13,8 @@ _PARTS = {
         that many, and those that the data cannot support are flat.
     detail : "auto", bool or int, default="auto"
         Whether the model has a detail: many small terms, for steps and local structure.
-        "auto" keeps one where held-out rows show a gain, and only with ``r="auto"``.
+        "auto" keeps one where held-out rows show a gain, but not with an integer `r`
+        or ``"no_interactions"``.
         It grows with the table, to 1,024 small terms. An integer is the most small
         terms, of a detail that is kept where it shows a gain.
     fit_type : {"spline", "polyfit"}, default="spline"
@@ -50,7 +51,8 @@ _PARTS = {
         output, or two classes, of which it speaks of the second.
     interaction_cst : {"no_interactions", "pairwise"}, list of sets or None, default=None
         Which columns may interact: none, any two, or those within each set of names or
-        positions. Columns that are in no set form one more.
+        positions. Columns that are in no set form one more. "no_interactions" gives an
+        additive model, with one term for each column that matters.
     n_jobs : int or None, default=None
         Threads for passes over large data; -1 means all cores. The model is the same.
     random_state : int, RandomState or None, default=None

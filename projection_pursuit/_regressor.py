@@ -171,10 +171,8 @@ default="squared_error"
         weights, name = self.out_dim_weights, "out_dim_weights"
         if not isinstance(weights, str):
             return check_weights(weights, name, target[0].size)
-        uniform = (
-            check_option(weights, name, ("inverse-variance", "uniform")) == "uniform"
-        )
-        return np.ones(target[0].size) if uniform else None
+        check_option(weights, name, ("inverse-variance", "uniform"))
+        return np.ones(target[0].size) if weights == "uniform" else None
 
     def _loss(self) -> Loss:
         check_option(self.loss, "loss", LOSSES)

@@ -95,7 +95,7 @@ def points(cells: Array, by_level: bool) -> tuple[Array, Array]:
         # Half of the points are quantiles, and half are evenly spaced.
         ranks = np.linspace(0.005, 0.995, N_POINTS // 2 + 2) * len(known)
         kept = counts.cumsum().searchsorted(ranks)
-        even = np.linspace(*values[kept[[0, -1]]], N_POINTS // 2)[1:-1]
+        even = np.linspace(values[kept[0]], values[kept[-1]], N_POINTS // 2)[1:-1]
         kept = np.union1d(kept, values.searchsorted(even))
         middles = values[kept[1:]] / 2 + values[kept[:-1]] / 2
         sizes = np.bincount(middles.searchsorted(values), counts)

@@ -83,10 +83,8 @@ class Fitted:
     def rescaled(self, shift: Array, gain: Array) -> "Fitted":
         """Return the fit of `shift + gain * eta`. Its `errors` are still to be learnt."""
         stages = tuple(stage.rescaled(shift, gain) for stage in self.stages)
-        slopes, means = (
-            self.slopes and self.slopes.rescaled(gain),
-            gain * self.mean_reasons,
-        )
+        slopes = self.slopes and self.slopes.rescaled(gain)
+        means = gain * self.mean_reasons
         return replace(self, stages=stages, slopes=slopes, mean_reasons=means)
 
     def encoded_names(self, names: Sequence[str]) -> Array:

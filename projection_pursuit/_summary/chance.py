@@ -20,31 +20,23 @@ def pvalues(fitted: Fitted) -> Array:
     for k in np.flatnonzero(fitted.feature_importances):
         rows, shares = points(raw[k], fitted.categories[k] is not None)
         cells = X[columns := np.flatnonzero(fitted.encoding.source == k)][:, rows]
-        found[k] = centred(fitted, dependence(columns, cells), columns, cells, shares)[
-            -1
-        ]
+        effect = centred(fitted, dependence(columns, cells), columns, cells, shares)
+        found[k] = effect.pvalue
     return found
 
 
 def _stand_ins(fitted: Fitted) -> Array:
     """Draw raw rows of independent columns, since a fit keeps none of its own."""
-    encoding, box, rng = (
-        fitted.encoding,
-        fitted.model.main.box,
-        np.random.default_rng(0),
-    )
-    raw = rng.permuted(
-        np.tile(np.arange(0.5, N_ROWS), (len(fitted.categories), 1)), axis=1
-    )
-    evenly, numbers, waves = raw / N_ROWS, encoding.numbers, encoding.waves
-    raw[waves.source] = (
-        waves.middle[:, None] + waves.period[:, None] * evenly[waves.source]
-    )
+    encoding, rng = fitted.encoding, np.random.default_rng(0)
+    numbers, waves, box = encoding.numbers, encoding.waves, fitted.model.main.box
+    evenly = np.tile(np.arange(0.5, N_ROWS) / N_ROWS, (len(fitted.categories), 1))
+    raw = (evenly := rng.permuted(evenly, axis=1)).copy()
+    raw[waves.source] = (waves.middle + waves.period * evenly[waves.source].T).T
     scale = np.where(np.isfinite(encoding.scale), encoding.scale, 0)
     for i, (e, k) in enumerate(zip(numbers.place, numbers.source, strict=True)):
         cells = encoding.mean[e] + scale[e] * ndtri(evenly[k]).clip(*box[e])
         raw[k] = numbers.unwarp(i, cells)
-    for k in np.flatnonzero(encoding.n_categories):
+    for k in np.flatnonzero(encoding.n_categories).tolist():
         slots = encoding.levels.slots_of(k)
         rest = 1 - encoding.mean[np.unique(slots[slots >= 0])].sum()
         shares = np.append(encoding.mean, rest)[slots] / encoding.levels.sizes(k)

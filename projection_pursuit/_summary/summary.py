@@ -195,7 +195,7 @@ class Summary:
         if share := self.detail_importance:
             scores = f"held out, {whole} with it and {main} without"
             yield "detail", f"{_percent(share)} of the variance; {scores}"
-            yield "detail works most on", _listed(self.detail_columns)
+            yield "detail works on", _listed(self.detail_columns)
 
     def _found_rows(self) -> Iterator[tuple[str, str]]:
         for kind, size, column, share in self.found[:MAX_NAMES]:

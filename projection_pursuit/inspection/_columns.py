@@ -14,6 +14,7 @@ from ._explanation import cells_of
 
 #: The most rows that are averaged over, and that show how much an effect varies by row.
 MAX_ROWS, FEW_ROWS = 10_000, 128
+NULLS = "nan", "NaT", "<NA>"
 
 
 class Column(NamedTuple):
@@ -30,14 +31,11 @@ class Table:
 
     def __init__(self, inner: Unwrapped, X: Any) -> None:
         self.inner, self.ours = inner, inner.supervised("effects")
-        self.fitted, self.numbers = (
-            self.ours._fitted,
-            self.ours._numbers(inner.prepare(X)),
-        )
+        self.fitted = self.ours._fitted
+        self.numbers = self.ours._numbers(inner.prepare(X))
         self.given, self.frame = cells_of(X), nw.from_native(X, pass_through=True)
-        self.names = inner.given_names() or [
-            f"x{k}" for k in range(self.given.shape[1])
-        ]
+        numbered = [f"x{k}" for k in range(self.given.shape[1])]
+        self.names = inner.given_names() or numbered
         self.rows = np.random.default_rng(0).permutation(len(self.numbers))[:MAX_ROWS]
         self.X = self._encoded(self.numbers[self.rows])
         self.dependence = Dependence(self.fitted, self.X)
@@ -47,23 +45,17 @@ class Table:
         keys, by_level = self._keys(k)
         rows, shares = points(keys, by_level)
         grid, shares = self.given[rows, k], np.append(shares, [0.0] * len(more))
-        probed = np.append(self.rows, rows)
-        # Steps may spread a column over several, or mix it with others.
-        probes = [
-            self._with(k, c, probed)
-            for c in (*grid[:2][: 2 * bool(self.inner.steps)], *more)
-        ]
-        moved, before = (
-            self.fitted.encoding.source == k,
-            self._encoded(self.numbers[rows]),
-        )
-        if self.inner.steps:
-            before = np.hstack([self.X, before])
-            moved = ~np.isclose(probes, before, 1e-6, 1e-6).all(axis=(0, 2))
-        columns, extra = np.flatnonzero(moved), probes[len(probes) - len(more) :]
-        cells = np.hstack([before[:, -len(rows) :], *(X[:, :1] for X in extra)])[
-            columns
-        ]
+        before, probes = self._encoded(self.numbers[rows]), []
+        moved = self.fitted.encoding.source == k
+        if self.inner.steps:  # They may spread a column over several, or mix columns.
+            probes = [self._with(k, c, np.append(self.rows, rows)) for c in grid[:2]]
+            same = np.isclose(probes, np.hstack([self.X, before]), 1e-6, 1e-6)
+            moved = ~same.all(axis=(0, 2))
+        extra = [self._with(k, cell, self.rows[:FEW_ROWS]) for cell in more]
+        cells = np.hstack([before, *(X[:, :1] for X in extra)])
+        for X in extra:  # A new level may light a column that no row has.
+            moved |= ~np.isclose(X, self.X[:, :FEW_ROWS], 1e-6, 1e-6).all(axis=1)
+        cells = cells[columns := np.flatnonzero(moved)]
         typical = shares.cumsum().searchsorted([0.1, 0.5, 0.9])
         samples = np.array([self.X[:, :FEW_ROWS]] * len(typical))
         if all(np.allclose(X[columns], X[columns, :1], 1e-6, 1e-6) for X in probes):
@@ -103,9 +95,7 @@ class Table:
         """Return numbers in the order of a column's cells, and whether those are levels."""
         if self.inner.steps:
             cells = self.given[:, k]
-            known = np.array(
-                [cell is not None and str(cell) not in _NULLS for cell in cells]
-            )
+            known = np.array([c is not None and str(c) not in NULLS for c in cells])
             keys, first = np.full(len(cells), np.nan), [*cells[known], 0.0][0]
             if isinstance(first, str | bool | np.bool_ | date | time | timedelta):
                 keys[known] = np.unique(cells[known], return_inverse=True)[1]
@@ -113,21 +103,16 @@ class Table:
             keys[known] = cells[known]
             return keys, False
         keys, scores = self.numbers[:, k].astype(float), self.fitted.encoding.scores
-        for i in filter(scores.is_rank, np.flatnonzero(scores.source == k)):
+        for i in filter(scores.is_rank, np.flatnonzero(scores.source == k).tolist()):
             keys[keys >= 0] = scores.run(i)[keys[keys >= 0].astype(int)]
         by_level = self.fitted.categories[k] is not None
         return np.where(by_level & (keys < 0), np.nan, keys), by_level
 
     def _interaction(self, samples: Array) -> float:
         """Return the share of the rows' own squared effects that their mean lacks."""
-        eta = self.fitted.model.eta(np.hstack(list(samples))).reshape(
-            -1, *samples.shape[::2]
-        )
+        eta = np.stack(list(map(self.fitted.model.eta, samples)), axis=1)
         eta -= eta[:, :1]
         eta -= eta.mean(axis=1, keepdims=True)
         whole = deviation(eta.reshape(len(eta), -1))
         rest = deviation((eta - eta.mean(axis=2, keepdims=True)).reshape(len(eta), -1))
         return float(np.mean((rest / np.where(whole, whole, 1)) ** 2))
-
-
-_NULLS = "nan", "NaT", "<NA>"

@@ -18,7 +18,7 @@ from .._wrappers import unwrap
 from ._columns import Column, Table
 
 #: What the exponential of a contrast is called under each link.
-RATIOS = {"log": "relativity", "logit": "odds ratio"}
+RATIOS = {"log": ["relativity"], "logit": ["odds ratio"]}
 #: A table shows a column of many numbers near these quantiles.
 SHOWN = 0.05, 0.25, 0.5, 0.75, 0.95
 
@@ -72,6 +72,7 @@ class Effects(Mapping[str, Effect]):
 
     def __init__(self, table: Table, chosen: list[int], alpha: float) -> None:
         self._table, self._alpha = table, alpha
+        self._ratio = RATIOS.get(table.fitted.link, [])
         self._columns = {table.names[k]: table.column(k) for k in chosen}
         effects = [column.effect for column in self._columns.values()]
         sizes = np.array([deviation(e.values * e.shares**0.5) for e in effects])
@@ -89,9 +90,8 @@ class Effects(Mapping[str, Effect]):
         name = self._table.names[name] if isinstance(name, int) else name
         grid, _, effect, interaction = self._columns[name]
         figures = self._figures(*(a[:, : len(grid)] for a in effect[:3]))[:4]
-        return Effect(
-            grid, *figures, effect.pvalue, effect.shares[: len(grid)], interaction
-        )
+        shares = effect.shares[: len(grid)]
+        return Effect(grid, *figures, effect.pvalue, shares, interaction)
 
     def contrast(self, name: str | int, a: Any, b: Any) -> Contrast:
         """Return the mean change of eta when a column goes from `a` to `b`.
@@ -115,21 +115,15 @@ class Effects(Mapping[str, Effect]):
 
     def _figures(self, values: Array, unshrunk: Array, modes: Array) -> Contrast:
         margin = ndtri(1 - self._alpha / 2) * (std := deviation(modes))
-        low, high = (
-            np.fmin(unshrunk - margin, values),
-            np.fmax(unshrunk + margin, values),
-        )
+        low = np.fmin(unshrunk - margin, values)
+        high = np.fmax(unshrunk + margin, values)
         pvalue = 2 * ndtr(-np.abs(unshrunk) / np.where(std, std, np.inf))
         figures = values, np.hypot(std, unshrunk - values), low, high, pvalue
-        return Contrast(
-            *(f[0] if self._table.fitted.single_output else f.T for f in figures)
-        )
+        single = self._table.fitted.single_output
+        return Contrast(*(f[0] if single else f.T for f in figures))
 
     def _records(self) -> Iterator[dict[str, Any]]:
-        outputs, ratio = (
-            self._table.inner.output_names(),
-            self._table.fitted.link in RATIOS,
-        )
+        outputs = self._table.inner.output_names()
         for name in self:
             grid, _, effect, _ = column = self._columns[name]
             (shown, base), pvalue = _shown(column), effect.pvalue
@@ -140,7 +134,7 @@ class Effects(Mapping[str, Effect]):
                 row = {"output": outputs[k], "feature": name, "at": cell}
                 row |= dict(zip(Contrast._fields, figures[:, i, k], strict=True))
                 keys = zip(("ratio", "ratio_low", "ratio_high"), (0, 2, 3), strict=True)
-                row |= {key: np.exp(figures[j, i, k]) for key, j in keys if ratio}
+                row |= {key: np.exp(figures[j, i, k]) for key, j in keys if self._ratio}
                 yield row | {"reference": shown[i] == base, "feature_pvalue": pvalue}
 
     def to_frame(self) -> Any:
@@ -158,55 +152,33 @@ class Effects(Mapping[str, Effect]):
         return pd.DataFrame(self._records())
 
     def _tables(self) -> Iterator[TextTable]:
-        ratio, level = (
-            RATIOS.get(self._table.fitted.link),
-            f"{100 - 100 * self._alpha:g}%",
-        )
-        header = [
-            "column",
-            "p",
-            "at",
-            "effect",
-            "std error",
-            ratio,
-            f"{level} interval",
-        ]
-        tables: dict[str, list] = {}
-        last = None
+        interval, ratio = f"{100 - 100 * self._alpha:g}% interval", self._ratio
+        header = ["column", "p", "at", "effect", "std error", *ratio, interval]
+        ends = ["ratio_low", "ratio_high"] if ratio else ["low", "high"]
+        tables, named = dict[str, list](), set()
         for r in self._records():
-            low, high = (
-                number(r["ratio_" * bool(ratio) + end], 3) for end in ("low", "high")
-            )
-            figures = [
-                number(r[key], 3) for key in ("value", "std", "ratio") if key in r
-            ]
-            figures.append(f"{low} to {high}")
+            figures = [number(r[k], 3) for k in ("value", "std", "ratio") if k in r]
+            figures.append(" to ".join(number(r[end], 3) for end in ends))
             if r["reference"]:
-                figures = ["0", "", *["1"] * bool(ratio), "reference"]
-            p = (
-                "<0.001"
-                if r["feature_pvalue"] < 0.001
-                else f"{r['feature_pvalue']:.3f}"
-            )
-            start = (
-                ["", ""]
-                if last == (last := (r["output"], r["feature"]))
-                else [r["feature"], p]
-            )
-            tables.setdefault(r["output"], []).append(
-                [*start, label(r["at"]), *figures]
-            )
-        names = [name for name in header if name]
+                figures = ["0", "", *["1"] * len(ratio), "reference"]
+            start = [r["feature"], p_text(r["feature_pvalue"])]
+            start = ["", ""] if (key := (r["output"], r["feature"])) in named else start
+            tables.setdefault(key[0], []).append([*start, label(r["at"]), *figures])
+            named.add(key)
+        sides = "<><".ljust(len(header), ">")
         for output, rows in tables.items():
-            yield TextTable(
-                f"Effects on {output}", "<><".ljust(len(names), ">"), names, rows
-            )
+            yield TextTable(f"Effects on {output}", sides, header, rows)
 
     def __repr__(self) -> str:
         return "\n\n".join(table.text() for table in self._tables())
 
     def _repr_html_(self) -> str:
         return "\n".join(table.html() for table in self._tables())
+
+
+def p_text(pvalue: float) -> str:
+    """Write a p-value as papers do."""
+    return "<0.001" if pvalue < 0.001 else f"{pvalue:.3f}"
 
 
 def label(cell: Any) -> str:
@@ -221,11 +193,8 @@ def _shown(column: Column) -> tuple[Array, int]:
     count, shares = len(column.grid), column.effect.shares
     shown, base = np.arange(len(shares)), int(shares[: count or 1].argmax())
     if column.places is not None and count:
-        near = (
-            shares[:count]
-            .cumsum()
-            .searchsorted(np.multiply(SHOWN, shares[:count].sum()))
-        )
+        sums = shares[:count].cumsum()
+        near = sums.searchsorted(sums[-1] * np.array(SHOWN))
         base = near[2]
         shown = np.union1d(near, shown[count:]) if count > 2 * len(SHOWN) else shown
     return shown, base * (count > 2)
@@ -276,10 +245,8 @@ def effects(
     check_share(alpha, "alpha")
     table = Table(unwrap(estimator), X)
     chosen = [features] if isinstance(features, str | int) else features
-    places = [
-        position(name, table.names, "features")
-        for name in (table.names if chosen is None else chosen)
-    ]
+    names = table.names if chosen is None else chosen
+    places = [position(name, table.names, "features") for name in names]
     if not places:
         raise ValueError("features must name at least one column.")
     return Effects(table, list(dict.fromkeys(places)), alpha)

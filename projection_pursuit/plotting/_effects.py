@@ -1,13 +1,14 @@
 """Each column's effect, with its band and the density of its rows."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._summary.text import outputs
-from ..inspection._effects import Effects, effects, label
+from ..inspection._effects import Effects, effects, label, p_text
 from ._axis import MAX_TICKS
 from ._canvas import panels
 from ._choices import chosen_output
@@ -108,9 +109,8 @@ class EffectDisplay:
         known = outputs(self.effects._table.ours)
         k = 0 if self.output is None else chosen_output(self.output, known)
         names = [name for name in self.effects if len(self.effects._columns[name].grid)]
-        curves, shares = zip(
-            *(self._curve(n, k) for n in names[: self.max_features]), strict=True
-        )
+        pairs = (self._curve(name, k) for name in names[: self.max_features])
+        curves, shares = zip(*pairs, strict=True)
         self.axes_ = panels(ax, len(curves))
         self.figure_ = self.axes_[0].figure
         self.lines_, self.bands_, *_ = draw_curves(self.axes_, curves, ax)
@@ -123,32 +123,23 @@ class EffectDisplay:
         if z is None or len(z) < 3:
             kept = np.sort(np.argsort(-effect.shares, kind="stable")[:MAX_TICKS])
             z, named = np.arange(len(kept)), list(range(len(kept)))
-        elif not isinstance(
-            effect.grid[0], float | int | np.number
-        ):  # Dates and times.
+        elif not isinstance(effect.grid[0], Real):  # Dates and times.
             named = z.searchsorted(z[0] + np.ptp(z) * np.array([0.2, 0.8])).tolist()
         ticks = {z[i]: label(effect.grid[kept[i]]) for i in named}
         arrays = effect.values, effect.low, effect.high
         values, low, high = (a.reshape(len(a), -1)[kept, k] for a in arrays)
-        title = "p < 0.001" if effect.pvalue < 0.001 else f"p = {effect.pvalue:.3f}"
+        title = f"p = {p_text(effect.pvalue)}".replace("= <", "< ")
         if effect.interaction >= NOTABLE:
             title += f"\n{effect.interaction:.0%} depends on other columns"
         ylabel = f"Effect on {short(self.effects._table.inner.output_names()[k], 34)}"
-        curve = Curve(
-            title, [short(name)], ylabel, z, values, low, high, None, None, ticks
-        )
-        return curve, effect.shares[kept]
+        texts, shares = (title, [short(name)], ylabel), effect.shares[kept]
+        return Curve(*texts, z, values, low, high, None, None, ticks), shares
 
 
 def _density(ax: "Axes", curve: Curve, shares: Any) -> Any:
     """Draw the rows' density along the foot of a panel."""
-    steps = np.diff(curve.z) if len(curve.z) > 1 else np.ones(1)
-    edges = np.append(
-        curve.z - np.append(steps[0], steps[: len(shares) - 1]) / 2,
-        curve.z[-1] + steps[-1] / 2,
-    )
-    heights = shares / np.diff(edges)
-    style = {"transform": ax.get_xaxis_transform(), "color": "0.8", "zorder": 0}
-    return ax.fill_between(
-        edges, np.append(heights, 0) / heights.max() / 10, step="post", lw=0, **style
-    )
+    z = np.pad(curve.z, 1, "reflect", reflect_type="odd")
+    edges = (z[1:] + z[:-1]) / 2 if len(shares) > 1 else np.array([-0.5, 0.5])
+    heights = np.append(shares / np.diff(edges), 0)
+    style: Any = {"transform": ax.get_xaxis_transform(), "color": "0.8", "zorder": 0}
+    return ax.fill_between(edges, heights / heights.max() / 10, step="post", **style)

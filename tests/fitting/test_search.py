@@ -108,3 +108,13 @@ def test_noise_that_outputs_share_gets_no_knots():
     Y = np.outer(y, rng.normal(size=40)) + rng.normal(0, 0.05, (500, 40))
     model = fit(X, Y)
     assert model.n_terms_ <= 3 and np.diff(model._model.main.offsets).max() <= 20
+
+
+def test_a_product_of_two_among_many_columns_is_mostly_found():
+    scores = []
+    for rng in map(np.random.default_rng, range(5)):
+        X = rng.normal(size=(1500, 100))
+        y = X[:, 0] * X[:, 1] + X[:, 2] / 2 + rng.normal(0, 0.5, 1500)
+        model = fit(X[:500], y[:500])
+        scores.append(model.score(X[500:], y[500:]))
+    assert np.median(scores) > 0.75  # The truth explains 0.83, and a line 0.17.

@@ -42,7 +42,8 @@ def test_reasons_add_up_and_leave_out_an_unused_column(kind):
 def test_reasons_lead_from_any_baseline_to_any_row(cells):
     model, X, _ = detailed()
     model, rows = bare(model), X[:2].copy()
-    last = model._model.plus(model._model.main.first(1).rescaled(-0.4))
+    first = model._model.main.take(np.arange(model.n_terms_) < 1)
+    last = model._model.plus(first.rescaled(-0.4))
     model._state = replace(model._state, stages=(last,))
     rows.iloc[:, :4] = np.reshape(cells, (2, 4))
     found = explain(model, rows, baseline=rows[:1])

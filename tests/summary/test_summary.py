@@ -135,7 +135,10 @@ def test_the_detail_and_the_held_out_scores_have_a_line_each():
     linear, main, whole = summary.held_out
     assert 0.5 < linear < whole < summary.explained
     assert f"{whole:.1%}, against {linear:.1%} for a linear model" in str(summary)
-    (line,) = (line for line in str(summary).splitlines() if line.startswith("detail"))
+    line, columns = (t for t in str(summary).splitlines() if t.startswith("detail"))
+    assert columns.endswith(", ".join(summary.detail_columns))
+    shown = sum(t.importance for t in summary.terms) + sum(f.share for f in summary.found)
+    assert shown + model.detail_importance_ == pytest.approx(1)
     assert f"{model.detail_importance_:.1%} of the variance" in line
     assert f"{whole:.1%} with it and {main:.1%} without" in line
     assert "held" not in str(two_terms()[0].summary())

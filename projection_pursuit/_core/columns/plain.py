@@ -108,6 +108,8 @@ def _pool(blocks: Sequence[Block], column: int, n_categories: int, most: int) ->
         # A light row is still a row that shows its level.
         counts += np.bincount(codes, np.maximum(block.weights[known], 1), n_categories)
     common = counts > FEW
+    if counts[~common].sum() > counts.sum() / 2:  # Then a few rows are not rare.
+        common = counts > 0
     if n_categories > most:
         common &= counts.round(6) * most > counts.sum()
     numbers = np.where(common, np.cumsum(common) - 1, common.sum())

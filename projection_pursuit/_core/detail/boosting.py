@@ -114,14 +114,13 @@ def _step(ranks: Array, terms: tuple, limits: tuple, rows: tuple) -> tuple:
     """Do as `Booster.step`, given the `rows`' residuals, curvatures and change of eta."""
     (weights, bias, curves, rising), (ridge, least, most) = terms, limits
     (n_terms, n_outputs, n_points), n_rows = curves.shape, ranks.shape[1]
-    gains, moved = np.empty(n_terms), np.zeros(n_terms, np.bool_)
+    gains, moved = np.full(n_terms, 1e-300), np.zeros(n_terms, np.bool_)
     places = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
     lanes, sums = np.empty(8 * n_points, np.float32), np.empty((2, n_points))
-    steps = np.zeros((n_outputs, n_points + 1), np.float32)
+    steps, four = np.zeros((n_outputs, n_points + 1), np.float32), lanes.reshape(-1, 4)
     table, (cells, slots) = np.empty(FINE * n_points, np.float32), places
     for j in range(n_terms):
         _place(ranks, weights[j], bias[j], n_points, places)
-        gains[j] = 1e-300
         for k in range(n_outputs):
             residual, curvature, eta = rows[0][k], rows[1][k], rows[2][k]
             lanes[:], step = 0, steps[k, :-1]
@@ -130,8 +129,7 @@ def _step(ranks: Array, terms: tuple, limits: tuple, rows: tuple) -> tuple:
                 lanes[slot] += residual[i] - bend * eta[i]
                 lanes[slot + np.uint64(4)] += bend
             for b in range(2 * n_points):
-                total = lanes[4 * b] + lanes[4 * b + 1] + lanes[4 * b + 2]
-                sums[b & 1, b >> 1] = total + lanes[4 * b + 3]
+                sums[b & 1, b >> 1] = four[b, 0] + four[b, 1] + four[b, 2] + four[b, 3]
             _smooth(sums[0], sums[1], ridge, step)
             if rising[j]:
                 _keep_rising(curves[j, k], step)
@@ -160,12 +158,11 @@ def _place(ranks: Array, weights: Array, bias: float, size: int, out: tuple) -> 
     Z, last = np.empty(TILE, np.float32), np.float32(FINE * (size - 1))
     used = np.nonzero(weights)[0]
     for start in range(0, ranks.shape[1], len(Z)):
-        stop = start + TILE
-        cells, slots = out[0][start:stop], out[1][start:stop]
+        cells, slots = out[0][start : start + TILE], out[1][start : start + TILE]
         for i in range(TILE):
             Z[i] = FINE * bias + 0.5
         for a in used:
-            weight, column = np.float32(FINE) * weights[a], ranks[a, start:stop]
+            weight, column = np.float32(FINE) * weights[a], ranks[a, start:]
             for i in range(len(cells)):
                 Z[i] += weight * column[i]
         for i in range(len(cells)):

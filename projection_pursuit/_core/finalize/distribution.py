@@ -1,7 +1,8 @@
 """From one output's errors to its odds of a zero, its spread and its quantiles."""
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
+from scipy.stats import rankdata
 
 from ..._model.intervals import SCORES, centre, odds_at
 from ..._utils.arrays import Array
@@ -21,7 +22,8 @@ def distribution(
     The `fit` has `spent` some degrees of freedom on the rows. `kind` says whether the
     target is never negative, and whether it is a count.
     """
-    (eta, mean, scale), (nonnegative, whole), weights = fit, kind, rows.weights
+    (eta, mean, scale), (nonnegative, whole) = fit, kind
+    weights = _evened(rows.weights, (y - mean) / scale)
     knots, zero = knots_of(eta), (y == 0) & nonnegative & y.any()
     odds = _zero_odds(eta, zero, weights, knots)
     errors = (y - centre(mean, odds_at(eta, knots, odds), nonnegative)) / scale
@@ -34,6 +36,23 @@ def distribution(
         errors /= np.interp(Z[j], *line)
     quantiles = _quantiles(errors, weights[~zero], spent * np.mean(~zero))
     return knots, spreads, odds, quantiles, lines
+
+
+def _evened(weights: Array, errors: Array) -> Array:
+    """Flatten the weights as far as the errors, or their sizes, do not depend on them.
+
+    Under uneven weights a few rows would set the quantiles, though all could tell of them.
+    The test is Hausman's, of the weighted mean of normal scores against the evener one.
+    """
+    if np.ptp(weights) <= 1e-9 * weights.max():
+        return weights
+    scores = ndtri(rankdata([errors, np.abs(errors)], axis=1) / (len(errors) + 1))
+    for even in weights**0, weights**0.5:
+        change = weights / weights.sum() - even / even.sum()
+        if np.abs(scores @ change).max() < 3 * np.linalg.norm(change):
+            independent = min(weights.sum() / effective_size(weights), 1)
+            return even * (independent * effective_size(even) / even.sum())
+    return weights
 
 
 def _zero_odds(eta: Array, zero: Array, weights: Array, knots: Array) -> Array:

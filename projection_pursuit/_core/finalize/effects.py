@@ -57,10 +57,9 @@ def doubt_of(parts: list, encoding: Encoding, squares: Array, groups: Array) -> 
 def between_groups(loss: Loss, rows: Block, eta: Array) -> Array:
     """Return each output's deviation of the groups' effects, from pairs of their rows."""
     at = loss.derivatives(eta, rows.Y, rows.weights)
-    products, weights = (
-        np.array([np.sum(np.bincount(rows.clusters, v) ** 2) - v @ v for v in values])
-        for values in (at.residual, at.diagonal())
-    )
+    pair = np.vstack([at.residual, at.diagonal()])
+    sums = [np.sum(np.bincount(rows.clusters, v) ** 2) - v @ v for v in pair]
+    products, weights = np.reshape(sums, (2, -1))
     return np.sqrt(products.clip(0) / np.maximum(weights, 1))
 
 

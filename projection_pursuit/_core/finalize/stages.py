@@ -9,7 +9,8 @@ from ..._model.links import LINKS
 from ..._model.predictor import Model
 from ..._utils.arrays import Array
 from ..columns.working import Columns
-from ..rows.blocks import Block
+from ..rows.blocks import Block, Rows
+from ..solver.linear import fit_linear
 from ..solver.state import State
 from .freeze import Frozen, with_margins
 from .laplace import Estimate
@@ -48,7 +49,13 @@ def freeze(
     def stage(count: int) -> Model:
         if count in grown and count < terms.n_terms:
             return Frozen(grown[count], state.objective.thinned.rows, basis).model(box)
-        return Model(model.intercept, (main.take(np.arange(len(main.grids)) < count),))
+        first = main.take(np.arange(len(main.grids)) < count)
+        if count >= terms.n_terms or settings.additive:  # The others change little.
+            return Model(model.intercept, (first,))
+        # These terms were only ever fitted beside others, and need loadings of their own.
+        values = sample._replace(X=first.term_values(X))
+        line = fit_linear(Rows([values], np.arange(count)), loss, max_steps=8)
+        return Model(line.intercept, (replace(first, loadings=line.weights.T.copy()),))
 
     modes = frozen.posterior(estimate.params, estimate.loadings)
     modes = modes._replace(directions=encoding.between_levels(modes.directions))

@@ -98,7 +98,7 @@ def refit(bred: Bred | None, model: Model, encoded: list[Block], folds: Folds) -
     if not bred:
         return model
     constant = folds.rows.X[:, :1]
-    main = np.hstack([model.eta(b.doubled().X) for b in encoded]) - constant
+    main = np.hstack([model.eta(np.asarray(b.X, float)) for b in encoded]) - constant
     start = constant + bred.start / bred.shrinkage * main
     eta = start.copy()
     detail, terms = bred.detail, bred.terms._replace(curves=0 * bred.terms.curves)
@@ -115,4 +115,4 @@ def refit(bred: Bred | None, model: Model, encoded: list[Block], folds: Folds) -
 
 def _ranked(detail: Detail, encoded: list[Block]) -> Block:
     tables = detail.columns, detail.knots, detail.ranks
-    return join([b._replace(X=to_ranks(b.doubled().X, *tables)) for b in encoded])
+    return join([b._replace(X=to_ranks(b.X.astype(float), *tables)) for b in encoded])

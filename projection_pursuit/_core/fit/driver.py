@@ -40,8 +40,7 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
     table, plain, mixed = first_effects(table, loss)
     samples, dates = Samples(table, plain, mixed, settings), table.distinct_dates()
     whole = mixed.effects or loss.link == "log"  # Only these read all raw rows again.
-    first = table.blocks[:HELD_BLOCKS]
-    raw = Rows(table.blocks[:] if whole else first, mapper=source.mapper)
+    raw = Rows(table.blocks[: None if whole else HELD_BLOCKS], mapper=source.mapper)
     raw = source.remote(units.scaled, raw) if source.remote else raw
 
     # 2. Grow terms on a first sample, and carry them over to ever more rows. Do the same
@@ -86,9 +85,8 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
         fitted = with_scores(fitted, mixed, dates, held, etas, offsets)
     if loss.link == "log" and settings.smoothing != 0:
         fitted = fitted.with_model(balanced(fitted.model, fitted.encoding, raw))
+    first = raw.blocks[:HELD_BLOCKS]
     slopes = residual_slopes(fitted, state, columns.basis, join(first), left)
-    fitted = replace(
-        fitted, slopes=slopes, novelty=learn_novelty(fitted.encoding, first)
-    )
+    fitted = replace(fitted, slopes=slopes, novelty=learn_novelty(encoding, first))
     fitted = with_errors(fitted, source, units, state.objective.loss, left)
     return fitted, state.progress <= settings.eps_backfit

@@ -51,6 +51,8 @@ def sparsified(state: State) -> State:
     rows.standardise(params[:, old.size :])
     proposal = state._replace(terms=replace(terms, params=params))
     sparse = backfit(proposal, 1, Layout(old.smoothers, columns))
+    if sparse.score() > (1 + 3 * BUDGET) * state.score():
+        return state
     return sparse._replace(history=state.history, progress=state.progress)
 
 

@@ -32,8 +32,7 @@ def begin(objective: Objective) -> State:
     many = loss.link == "softmax" and settings.turn and not rows.constraints
     if not (many or settings.additive):
         return state
-    linear = fit_linear(rows, loss, max_steps=8)
-    state = state._replace(linear=linear)
+    state = state._replace(linear=(linear := fit_linear(rows, loss, max_steps=8)))
     seeded = state._replace(terms=replace(state.terms, intercept=linear.intercept))
     axes = list(zip(*linear.axes(rows), strict=True))[: settings.most_terms]
     lines = lines_by_column(state, linear) if settings.additive else axes
@@ -44,9 +43,9 @@ def begin(objective: Objective) -> State:
         seeded = seeded.appended(direction, loadings, line, variance, *form)
     if not settings.additive:
         return backfit(seeded.measured(), 2) if axes[1:] else state
-    for _ in range(2 * QUICK_SWEEPS):
+    for _ in range(2 * QUICK_SWEEPS):  # The score would stop these too soon.
         seeded = sweep(seeded)[0]
-    return refine_knots(seeded.adapted())
+    return refine_knots(backfit(seeded.adapted(), 1))
 
 
 def grow(state: State, limit: float = inf) -> State:
@@ -106,13 +105,12 @@ def refine_knots(state: State) -> State:
 def enlarge(state: State, rows: Rows) -> State:
     """Carry a state over to more rows, where more terms and knots may pay."""
     objective, before = state.objective.on(rows, state.terms), state.objective.rows
-    if not state.n_terms:
+    if not (count := state.n_terms):
         return grow(begin(objective))
     # More rows will show no further term, unless they take much off its price.
-    last_added = next(s.n_rows for s in state.history if s.n_terms == state.n_terms)
-    relief = (LUCK + state.dof / state.n_terms) * (1 / before.n - 1 / rows.n)
-    growing = last_added == before.n_rows or relief > PRICE**2
+    grew = all(s.n_rows == before.n_rows for s in state.history if s.n_terms == count)
+    relief = (LUCK + state.dof / count) * (1 / before.n - 1 / rows.n)
     sums = np.multiply([state.deviance, state.outlying], rows.n / before.n)
     state = state._replace(objective=objective, deviance=sums[0], outlying=sums[1])
     state = refine_knots(backfit(state._replace(damping=0.0).adapted()))
-    return grow(state) if growing else state
+    return grow(state) if grew or relief > PRICE**2 else state

@@ -38,8 +38,7 @@ class Softmax(Loss):
         residual.ravel()[truth] += weights
         curvature += LEAST_CURVATURE * weights
         # A row that is all but ruled out pulls hard, and must not ask for an endless step.
-        wrong = np.flatnonzero(p.take(truth) < RULED_OUT**2)
-        curvature.ravel()[truth[wrong]] += RULED_OUT * weights[wrong]
+        curvature.ravel()[truth] += weights * RULED_OUT * (p.take(truth) < RULED_OUT**2)
         p *= np.sqrt(weights)
         deviance = 2 * float(weights @ (np.log(total) - true_logits))
         return Derivatives(deviance, residual, curvature, p)

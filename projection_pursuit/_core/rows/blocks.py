@@ -36,10 +36,6 @@ class Block(NamedTuple):
         """Copy the rows that a slice, a mask or their numbers choose."""
         return Block(*(np.ascontiguousarray(field[..., rows]) for field in self))
 
-    def doubled(self) -> "Block":
-        """Undo `compact`."""
-        return self._replace(X=np.asarray(self.X, float))
-
 
 def by_column(table: Array, dtype: Any = np.float64) -> Array:
     """Copy (rows, columns) into the layout of a block: (columns, rows)."""
@@ -122,8 +118,9 @@ class Rows:
     def reduce(self, measure: Callable[[Block], Sums]) -> Sums:
         """Add `measure(block)` over all blocks, in a fixed order. Lists are joined."""
         # Threads only get in each other's way on small blocks.
-        mapper = self.mapper if len(self.blocks) > SMALL_BLOCKS else map
-        return reduce(add, mapper(lambda block: measure(block.doubled()), self.blocks))
+        mapper = self.mapper if len(blocks := self.blocks) > SMALL_BLOCKS else map
+        sums = mapper(lambda b: measure(b._replace(X=np.asarray(b.X, float))), blocks)
+        return reduce(add, sums)
 
     @cached_property
     def sample(self) -> Block:

@@ -1,11 +1,8 @@
 """From rows in any order to the distinct ones, in an order that their content sets."""
 
-from collections.abc import Sequence
-from functools import partial
-
 import numpy as np
 
-from ..._utils.arrays import Array, Mapper
+from ..._utils.arrays import Array
 from ..._utils.jit import kernel
 from .blocks import BLOCK_ROWS, by_column
 
@@ -14,25 +11,19 @@ from .blocks import BLOCK_ROWS, by_column
 STEPS = 65521.318309
 
 
-def distinct_rows(
-    X: Array, others: Sequence[Array], weights: Array, mapper: Mapper = map
-) -> tuple[Array, Array]:
+def distinct_rows(X: Array, others: list, weights: Array) -> tuple[Array, Array]:
     """Return the rows that differ in X or the `others`, and their copies' summed weights.
 
     The order depends on the rows' content and not on its units, and any first part of it
     is a fair sample.
     """
     kept, (coarse, exact) = weights > 0, np.zeros((2, len(X)), dtype=np.uint64)
-
-    def mix(table: Array, low: Array, high: Array, start: int) -> None:
-        part = slice(start, start + BLOCK_ROWS)
-        columns = by_column(table[part] + 0.0)  # Minus zero is zero.
-        _mix(columns, columns.view(np.uint64), low, high, coarse[part], exact[part])
-
     for table in X, *others:
         counted = table if kept.all() else table[kept]
         low, high = (end.reduce(counted).astype(float) for end in (np.fmin, np.fmax))
-        list(mapper(partial(mix, table, low, high), range(0, len(X), BLOCK_ROWS)))
+        for part in (slice(i, i + BLOCK_ROWS) for i in range(0, len(X), BLOCK_ROWS)):
+            cells = by_column(table[part] + 0.0)  # Minus zero is zero.
+            _mix(cells, cells.view(np.uint64), low, high, coarse[part], exact[part])
     coarse ^= (coarse ^ exact) & np.uint64(2**24 - 1)  # Exact bits settle ties.
     rows = np.argsort(coarse)
     rows = rows[kept[rows]]

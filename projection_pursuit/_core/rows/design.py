@@ -17,7 +17,7 @@ def arrange(source: Source, of_classes: bool, hold_out: bool) -> TrainingSet:
     X, Y, groups = source.X, source.y.reshape(len(source.y), -1), source.groups
     others = [Y] if groups is None else [Y, groups[:, None]]
     given = source.weights / source.weights.max()
-    rows, weights = distinct_rows(X, others, given, source.mapper)
+    rows, weights = distinct_rows(X, others, given)
     n_distinct, effective, first = len(rows), effective_size(weights), rows[:BLOCK_ROWS]
     n = _evidence(given, weights, effective, np.hstack([Y[first], X[first]]).T)
     counted, factors = n > 1.5 * effective, np.ones(1)

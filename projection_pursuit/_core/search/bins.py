@@ -15,10 +15,7 @@ AT_ONCE = 64
 
 
 def binned_residuals(
-    state: State,
-    positions: Callable[[Array, slice], Array],
-    shape: tuple[int, int],
-    squares: bool = False,
+    state: State, positions: Callable, shape: tuple[int, int], squares: bool = False
 ) -> Array:
     """Sum the mean curvature, the residuals and any `squares` of them, along a last axis.
 

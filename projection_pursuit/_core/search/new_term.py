@@ -10,10 +10,7 @@ from .starts import starts
 
 
 def new_term(state: State, *, again: bool) -> State | None:
-    """Step once from several starts, and follow the best.
-
-    A step on one column goes first, unless it has failed and this is the search `again`.
-    """
+    """Step once from several starts, and follow the best."""
     whole, settings = state.objective, state.objective.settings
     state = state.on(whole.thinned) if whole.coreset else state
     # On many rows, a small share of the loss is well beyond chance.
@@ -31,7 +28,7 @@ def new_term(state: State, *, again: bool) -> State | None:
     scouts = [descend(start, 1) for start in starts(state)]
     rival = state.misfit() - min(scout.misfit() for scout in [state, *scouts])
     for sharp in (descend(start, 1) for start in sharp_starts(state, rival / 4)):
-        # A smooth term would take a step in, mixed with other columns.
+        # A step goes first, but not `again`, or a smooth term would take it in.
         first = _is_a_step(sharp) and not (again or settings.r)
         scouts = [sharp] if first else [*scouts, sharp]
     if not scouts:

@@ -52,6 +52,6 @@ def sharp_starts(state: State, rival: float) -> Iterator[State]:
     centres = signs[k] * (middle[k] + radius[k] * places) / deviation
     n_segments = max(len(weights) // 2, 2 * LEAST_SEGMENTS)
     smoother = smoother_of(settings.smoother.degree, n_segments)
-    curve = partial(np.interp, xp=centres, fp=heights[filled])
+    curve: partial = partial(np.interp, xp=centres, fp=heights[filled])
     direction, variance = only * signs / deviation, gains[level, k] / weights.sum()
     yield state.appended(direction, loadings, curve, variance, smoother, only)

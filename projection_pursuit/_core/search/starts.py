@@ -58,7 +58,7 @@ def starts(state: State) -> Iterator[State]:
 
 def _from_moments(state: State) -> tuple[Array, ...]:
     """Return the directions in which the residual has most slope and most curvature."""
-    values, vectors = state.objective.rows.spectrum
+    rows, (values, vectors) = state.objective.rows, state.objective.rows.spectrum
     whiten, leading = vectors / np.sqrt(values + RIDGE), np.ones(1)
 
     def moments(block: Block, at: Derivatives) -> Sums:
@@ -74,7 +74,13 @@ def _from_moments(state: State) -> tuple[Array, ...]:
     sloped = (slope.T @ vectors) / (values + ridges)
     curved = np.linalg.eigh(whiten.T @ hessian @ whiten)[1].T
     extremes = np.vstack([curved[:2], curved[-2:]])
-    return sloped.reshape(-1, len(values)) @ vectors.T, extremes @ whiten.T
+    # Among many columns, noise hides a product of two from the eigenvectors.
+    units = 1 / np.sqrt(rows.covariance.diagonal() + RIDGE)
+    products = np.triu(np.abs(hessian) * units * units[:, None], 1)
+    first, second = np.divmod(np.argsort(-products, axis=None)[:N_STARTS], len(units))
+    first, second = np.diag(units)[first], np.diag(units)[second]
+    sloped = sloped.reshape(-1, len(values)) @ vectors.T
+    return sloped, extremes @ whiten.T, first + second, first - second
 
 
 def _screen(state: State, directions: Array) -> tuple[Array, ...]:
@@ -88,11 +94,8 @@ def _screen(state: State, directions: Array) -> tuple[Array, ...]:
     usable = variance > 1e-12 * np.vecdot(directions, directions)
     directions = directions[usable] / np.sqrt(variance[usable])[:, None]
 
-    def positions(X: Array, few: slice) -> Array:
-        used = directions[few].any(axis=0)  # Most candidates are single columns.
-        return directions[few, used] / BIN_REACH @ (X if used.all() else X[used])
-
-    sums = binned_residuals(state, positions, (len(directions), N_BINS))
+    scaled, shape = directions / BIN_REACH, (len(directions), N_BINS)
+    sums = binned_residuals(state, lambda X, few: scaled[few] @ X, shape)
     curvature, residual = sums[..., :1], sums[..., 1:]
     # Thin bins lean on the straight line, which so also wins a tie.
     slopes = BIN_CENTRES @ residual / (BIN_CENTRES**2 @ curvature + 1e-300)

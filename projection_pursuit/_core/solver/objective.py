@@ -16,6 +16,7 @@ from .settings import Settings
 
 #: The size of a coreset: at least so many rows, and so many for each parameter of a term.
 CORESET_ROWS, CORESET_ROWS_PER_PARAMETER = 6000, 10
+Measure = Callable[[Block, Derivatives], Sums]
 
 
 class Objective(NamedTuple):
@@ -31,15 +32,10 @@ class Objective(NamedTuple):
         """The objective on any coreset alone."""
         return Objective(self.coreset or self.rows, self.loss, self.settings)
 
-    def reduce(
-        self, terms: Terms, measure: Callable[[Block, Derivatives], Sums]
-    ) -> Sums:
+    def reduce(self, terms: Terms, measure: Measure) -> Sums:
         """Sum `measure` of each block and its loss around the predictions of `terms`."""
-        # A measure may travel to the rows, and must not take them along.
-        loss = self.loss
-        return self.rows.reduce(
-            lambda b: measure(b, loss.derivatives(terms.predict(b.X), b.Y, b.weights))
-        )
+        at, eta = self.loss.derivatives, terms.predict  # No rows may travel with these.
+        return self.rows.reduce(lambda b: measure(b, at(eta(b.X), b.Y, b.weights)))
 
     def on(self, rows: Rows, terms: Terms) -> "Objective":
         """Return the objective on other rows, with a coreset of them if they are many."""

@@ -124,11 +124,9 @@ class State(NamedTuple):
                 learn_directions(terms.params, prior, rows.pools, ends, noise)
             arrays = terms.params[active], precision[active], dof[active]
             fixed = (settings.smoothing or 0) / self.dispersion
-            size = loss.curve_variance
-            default = CURVE_COUNT, size, size * self.dispersion**0.5
+            default = CURVE_COUNT, (v := loss.curve_variance), v * self.dispersion**0.5
             if settings.additive:  # Most of its curves are small, or should vanish.
-                small = SMALL * self.dispersion * size**0.5 / rows.n
-                default = 0.5, small, small
+                default = 0.5, (v := SMALL * self.dispersion * v**0.5 / rows.n), v
             learn_curves(arrays, terms.layout.roughness[active], fixed, default)
         return self._replace(prior=Prior(*prior))
 

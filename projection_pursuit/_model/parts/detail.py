@@ -97,14 +97,12 @@ class Detail(Part):
         out[:, self.columns] += secants * changes(ranks)
 
     def add_slopes(self, X: Array, out: Array) -> None:
-        ramps = np.pad(
-            ratio(np.diff(self.ranks), np.diff(self.knots)), [(0, 0), (1, 1)]
-        )
+        ramps = ratio(np.diff(self.ranks), np.diff(self.knots))
+        ramps = np.pad(ramps, [(0, 0), (1, 1)])
         triples = zip(ramps, self.knots, X[self.columns], strict=True)
         inner = [ramp[knots.searchsorted(x, "right")] for ramp, knots, x in triples]
-        out[:, self.columns] += (
-            self._rank_slopes(self._ranked(X), from_first=False) * inner
-        )
+        slopes = self._rank_slopes(self._ranked(X), from_first=False)
+        out[:, self.columns] += slopes * inner
 
     def _rank_slopes(self, ranks: Array, *, from_first: bool) -> Array:
         """Return the slopes in the ranks, or the secants from the first row."""
@@ -129,9 +127,8 @@ class Detail(Part):
             moved[columns], read = cells, np.isin(self.columns, columns)
             terms = weights[:, read].any(axis=1) | (not len(columns))
             rests = slices(np.sort(weights[terms] * ~read @ ranks))
-            shifts = self.bias[terms, None] + weights[terms] * read @ self._ranked(
-                moved
-            )
+            shifts = weights[terms] * read @ self._ranked(moved)
+            rests += self.bias[terms, None]
             means = _mean_values(rests, shifts, self.curves[terms])
             modes = self._modes(means / sizes[:, None, None], moved)
             return self.gain[:, None] * means.sum(axis=2), modes
@@ -270,10 +267,8 @@ def _add_values(ranks: Array, terms: Terms, out: Array) -> None:
 def _mean_values(rests: Array, shifts: Array, curves: Array) -> Array:
     """Average each term over its `rests`, for each shift: (outputs, shifts, terms)."""
     (n_terms, n_outputs, n_points), n_rows = curves.shape, rests.shape[1]
-    lower, out = (
-        np.empty(n_rows, np.uint32),
-        np.empty((n_outputs, shifts.shape[1], n_terms)),
-    )
+    lower, one = np.empty(n_rows, np.uint32), np.uint32(1)
+    out = np.empty((n_outputs, shifts.shape[1], n_terms))
     for j in range(n_terms):
         for g in range(shifts.shape[1]):
             beyond = rests[j] + shifts[j, g]
@@ -282,9 +277,7 @@ def _mean_values(rests: Array, shifts: Array, curves: Array) -> Array:
                 curve, total = curves[j, k], 0.0
                 for i in range(n_rows):
                     first = np.float64(curve[lower[i]])
-                    total += first + beyond[i] * (
-                        curve[lower[i] + np.uint32(1)] - first
-                    )
+                    total += first + beyond[i] * (curve[lower[i] + one] - first)
                 out[k, g, j] = total / n_rows
     return out
 

@@ -46,7 +46,5 @@ class RandomEffect(Detail):
         return np.array([np.interp(positions, points, std) for std in self.std])
 
     def _modes(self, by_term: Array, points: Array) -> Array:
-        count = points.shape[1]
-        return self.value_std(points)[..., None] * np.eye(
-            count, count * by_term.shape[2]
-        )
+        count, read = points.shape[1], by_term.shape[2]
+        return self.value_std(points)[..., None] * np.eye(count, count * read)

@@ -101,7 +101,7 @@ class RidgeTerms(Part):
         """Return the terms of a mask."""
         by_term = "directions", "grids", "bounds", "trends", "reach", "loadings"
         pieces = terms.repeat(counts := np.diff(self.offsets))
-        masks = slice(None), terms, pieces, terms
+        masks: Any = slice(None), terms, pieces, terms
         return replace(
             self,
             posterior=self.posterior and Posterior(*map(getitem, self.modes, masks)),
@@ -228,7 +228,7 @@ class RidgeTerms(Part):
         *projections, boxed = self._project(X)
 
         def at(columns: Array, cells: Array) -> tuple[Array, Array]:
-            terms = self.directions[:, columns].any(axis=1) | (not len(columns))
+            terms: Any = self.directions[:, columns].any(axis=1) | (not len(columns))
             weights, box = self.directions[terms][:, columns], self.box[columns]
             rests = np.array(projections)[:, terms]
             rests -= weights @ np.array([X[columns], boxed[columns]])
@@ -245,9 +245,8 @@ class RidgeTerms(Part):
 
         def split(rests: Array) -> tuple[tuple[Array, Array], tuple[int, ...]]:
             Z = shifts[..., None] + rests[:, :, None]
-            return self._split(*Z.reshape(2, n_terms, n_points * Z.shape[3])), Z.shape[
-                1:
-            ]
+            flat = Z.reshape(2, n_terms, n_points * Z.shape[3])
+            return self._split(*flat), Z.shape[1:]
 
         ordered = np.take_along_axis(rests, rests[1:].argsort(), axis=2)
         Z, shape = split(slices(ordered))
@@ -261,9 +260,8 @@ class RidgeTerms(Part):
             Z, shape = split(slices(ordered, FEW_SLICES))
             moves = self.curve_modes(np.add(*Z))
             moves = moves.reshape(*shape, moves.shape[2]).mean(axis=2)
-            modes = np.tensordot(
-                self.loadings.T, moves + pulls @ self.modes.directions, 1
-            )
+            moves = moves + pulls @ self.modes.directions
+            modes = np.tensordot(self.loadings.T, moves, 1)
             modes += values.T @ self.modes.loadings.swapaxes(0, 1)
         return self.loadings.T @ values, modes
 
@@ -286,9 +284,7 @@ class RidgeTerms(Part):
                 cast(self.trends / density, dtype),
                 cast_limits(self.reach * density, dtype),
             )
-        weights = self.directions.T * self.loadings.any(
-            axis=1
-        )  # Flat terms read nothing.
+        weights = self.directions.T * self.loadings.any(1)  # Flat terms read nothing.
         sums = reader.sums(weights * density, -start * density)
         low, high = cast((self.bounds.T - start) * density, dtype)
         return RidgePlan(sums, low, high, pieces, cast(self.loadings, dtype), trends)
