@@ -15,13 +15,10 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array, check_random_state, check_scalar
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-)
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from ._core.rows.blocks import by_column
-from ._explore.indices import INDICES
+from ._explore.indices import INDICES, Index
 from ._explore.indices.custom import Custom
 from ._explore.projection import Projection
 from ._explore.search import Search
@@ -163,13 +160,8 @@ class ProjectionPursuitTransformer(
             table = sphere(in_canonical_order(rows), search)
             del rows
             views = find_views(table, search, rng, mapper, bool(self.verbose))
-            self._projection = Projection(
-                categories,
-                times,
-                table.encoding,
-                views.directions,
-                loadings(views.directions, table.plain),
-            )
+            maps = views.directions, loadings(views.directions, table.plain)
+        self._projection = Projection(categories, times, table.encoding, *maps)
         self.index_values_, self._ranking = views.values, views.ranking
         self.n_iter_ = views.n_iter
         if not views.converged:
@@ -259,17 +251,15 @@ class ProjectionPursuitTransformer(
             check_number(getattr(self, name), name, Integral, min_val=1)
         check_number(self.tol, "tol", min_val=0)
         check_scalar(self.verbose, "verbose", Integral, min_val=0)
-        index = (
-            Custom(self.index)
-            if callable(self.index)
-            else INDICES[check_option(self.index, "index", INDICES)]()
-        )
+        if callable(self.index):
+            index: Index = Custom(self.index)
+            given = "A callable index"
+        else:
+            index = INDICES[check_option(self.index, "index", INDICES)]()
+            given = f"index={self.index!r}"
         joint = check_option(self.search, "search", ("sequential", "joint")) == "joint"
         if joint and index.most_axes == 1:
             names = (name for name, known in INDICES.items() if known.most_axes != 1)
-            given = (
-                "A callable index" if callable(self.index) else f"index={self.index!r}"
-            )
             raise ValueError(
                 f"{given} scores one direction at a time, and has no joint form. With "
                 f"search='joint', index must be one of {', '.join(map(repr, names))}."
@@ -286,21 +276,14 @@ class ProjectionPursuitTransformer(
             categories, times, ranks = fitted.categories, fitted.times, fitted.ranks
             numbers = known_numbers(self, X, categories, times)
         else:
-            table = named_table(
-                self, X, reset=True, mixed=not isinstance(chosen, str | None)
-            )
+            mixed = not isinstance(chosen, str | None)
+            table = named_table(self, X, reset=True, mixed=mixed)
             categories = table.categories(chosen, np.ones(table.shape[0], bool))
             times, ranks = table.times(categories), table.ranks(categories)
             numbers = table.numbers(categories, times)
             refuse_infinity(numbers, table.names)
-        return Rows(
-            numbers.T, np.zeros(len(numbers), np.intp), categories, times, ranks
-        )
-
-    def _encoded(self, X: ArrayLike) -> Array:
-        """Return the standardised rows (rows, encoded columns)."""
-        fitted = self._projection
-        return fitted.encoding.encode(by_column(self._read(X, fitted).cells.T)).T
+        labels = np.zeros(len(numbers), np.intp)
+        return Rows(numbers.T, labels, categories, times, ranks)
 
     def _rows(
         self,
@@ -333,10 +316,8 @@ class ProjectionPursuitTransformer(
     ) -> tuple[Search, Rows]:
         """Return the fit's search, and these rows as the fit would read them."""
         check_is_fitted(self)
-        fitted = self._projection
-        search = replace(self._search(), n_components=len(fitted.directions))
-        labelled = labelled and search.index.supervised
-        rows = self._rows(X, y, labelled, fitted)
+        search = replace(self._search(), n_components=self._n_features_out)
+        rows = self._rows(X, y, labelled and search.index.supervised, self._projection)
         return search, rows._replace(cells=by_column(rows.cells.T))
 
     def _refitter(

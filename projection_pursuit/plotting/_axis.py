@@ -74,9 +74,8 @@ def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
         period = periods[0]
         cells = period * (along + waves.middle[cycle[0]] // period)
         named = _calendar_ticks(period) if k in fitted.times else None
-        return Axis(
-            [], period * along, project(cells), lambda raw, _: raw[k] % period, named
-        )
+        points = period * along
+        return Axis([], points, project(cells), lambda raw, _: raw[k] % period, named)
     i, e = number[0], numbers.place[number[0]]
 
     def decode(encoded: Array) -> Array:
@@ -85,12 +84,14 @@ def _of_column(fitted: Fitted, term: int, k: int, along: Array) -> Axis | None:
     # A missing-value flag adds a constant to the projection of every number.
     constant = project(decode(np.zeros(1)))
     ends = np.sort((main.bounds[term] - constant) / direction[e]).clip(*main.box[e])
-    fences = numbers.fence_low[i], numbers.fence_high[i]
-    cells = decode(ends[0] + np.diff(ends) * along).clip(*fences)
+    low, high = numbers.fence_low[i], numbers.fence_high[i]
+    cells = decode(ends[0] + np.diff(ends) * along).clip(low, high)
     named = _date_ticks(cells[0], cells[-1]) if fitted.times.get(k) in DATES else None
-    return Axis(
-        [], cells, project(cells), lambda raw, _: _within(raw[k], *fences), named
-    )
+
+    def placed(raw: Array, _: Array) -> Array:
+        return np.where((raw[k] >= low) & (raw[k] <= high), raw[k], np.nan)
+
+    return Axis([], cells, project(cells), placed, named)
 
 
 def _of_levels(fitted: Fitted, k: int, project: Callable[[Array], Array]) -> Axis:
@@ -125,7 +126,3 @@ def _calendar_ticks(period: float) -> dict[float, str] | None:
         "year": "Jan Apr Jul Oct",
     }.get(CALENDAR.get(period, ""), "").split()
     return {period * i / len(names): name for i, name in enumerate(names)} or None
-
-
-def _within(cells: Array, low: float, high: float) -> Array:
-    return np.where((cells >= low) & (cells <= high), cells, np.nan)

@@ -1,16 +1,14 @@
 """The columns' axes, drawn over two projections."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .._utils.arrays import Array
-from ._canvas import verbatim
+from ._canvas import Axes, verbatim
 from ._labels import short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: The most columns that are drawn, and the least length as a share of the longest.
 MOST_COLUMNS, SHORTEST = 8, 0.15
@@ -32,24 +30,19 @@ def draw_columns(
     shown = shown[lengths[shown] > SHORTEST * lengths.max()]
     # One factor for all, which keeps every arrow inside the axes.
     room = np.where(steps[shown] < 0, origin, 1 - origin) - LINE
-    factor = 1 / max(
-        lengths.max() / REACH, np.max(np.abs(steps[shown]) / room.clip(LINE), initial=0)
-    )
+    overflow = np.max(np.abs(steps[shown]) / room.clip(LINE), initial=0)
+    factor = 1 / max(lengths.max() / REACH, overflow)
     arrows, labels, taken = [], [], list[Array]()
     style = {"arrowstyle": "->", "color": "0.15", "shrinkA": 0, "shrinkB": 0}
     box = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 1}
+    write = partial(ax.text, ha="center", va="center", size="small", bbox=box, zorder=4)
     for k in shown:
         tip, name = tuple(factor * weights[:, k]), short(names[k], 20)
-        arrows.append(
-            ax.annotate("", tip, (0, 0), arrowprops=style, annotation_clip=False)
-        )
+        arrow = ax.annotate("", tip, (0, 0), arrowprops=style, annotation_clip=False)
+        arrows.append(arrow)
         place = _free_place(origin, factor * steps[k], len(name), taken)
         x, y = low + place * (high - low)
-        labels.append(
-            ax.text(
-                x, y, name, ha="center", va="center", size="small", bbox=box, zorder=4
-            )
-        )
+        labels.append(write(x, y, name))
     verbatim(*labels)
     return arrows, labels
 

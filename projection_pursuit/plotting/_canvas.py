@@ -1,8 +1,7 @@
 """Axes to draw on, and users' text drawn as it is."""
 
-from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -10,8 +9,36 @@ from .._utils.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.legend import Legend
     from matplotlib.text import Text
+else:  # Matplotlib is imported only to draw.
+    Axes = Any
+
+
+class OnePanel:
+    """A display on one axes, whose new figure has `_SIZE` inches."""
+
+    _SIZE: ClassVar[tuple[float, float]]
+
+    def _draw(self, ax: "Axes") -> None:
+        raise NotImplementedError
+
+    def plot(self, ax: "Axes | None" = None) -> Self:
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        self
+            The display.
+        """
+        self.ax_ = one_axes(ax, self._SIZE)
+        self.figure_ = self.ax_.figure
+        self._draw(self.ax_)
+        return self
 
 
 def one_axes(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
@@ -73,20 +100,3 @@ def _family(character: str) -> str | None:
             except (OSError, RuntimeError):  # Matplotlib's list outlives removed fonts.
                 continue
     return None
-
-
-def side_legend(ax: "Axes", handles: Sequence[Any], labels: Sequence[str]) -> "Legend":
-    """Put a legend beside the axes."""
-    # Labels are set afterwards, since a leading underscore would hide its entry.
-    legend = ax.legend(
-        handles,
-        ["-"] * len(labels),
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize="small",
-    )
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(label)
-    verbatim(*legend.get_texts())
-    return legend

@@ -1,6 +1,7 @@
 """Which terms, outputs and rows a plot shows."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -35,14 +36,6 @@ def check_rows(X: Any, y: Any) -> None:
         raise ValueError("y was given without X.")
 
 
-def chosen_rows(
-    inner: Unwrapped, X: Any, y: Any, subsample: int | None, random_state: Any
-) -> tuple[Any, Any]:
-    """Draw up to `subsample` rows, and take only those through a pipeline's steps."""
-    X, y = sampled(X, y, subsample, random_state)
-    return inner.prepare(X), y
-
-
 def sampled(
     X: Any, y: Any, subsample: int | None, random_state: Any
 ) -> tuple[Any, Any]:
@@ -51,10 +44,8 @@ def sampled(
     if subsample is not None:
         check_number(subsample, "subsample", Integral, min_val=1)
         if count_rows(X) > subsample:
-            draw = {
-                "replace": False,
-                "n_samples": subsample,
-                "random_state": random_state,
-            }
-            X, y = (resample(X, **draw), None) if y is None else resample(X, y, **draw)
+            draw = partial(
+                resample, replace=False, n_samples=subsample, random_state=random_state
+            )
+            X, y = (draw(X), None) if y is None else draw(X, y)
     return X, y

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +14,10 @@ from .._utils.arrays import Array
 from .._utils.validation import check_number, check_option, check_share
 from .._wrappers import unwrap
 from ..inspection._bootstrap import bootstrap_directions, interval
-from ._canvas import one_axes, verbatim
+from ._canvas import Axes, one_axes, verbatim
 from ._choices import check_rows, chosen_terms
 from ._labels import short, term_title
 from ._spectra import draw_lines, is_ordered
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: With more lanes than this, only the first has room for the numbers of its scale.
 MAX_SCALES = 8
@@ -91,9 +88,9 @@ def plot_projection_directions(
     check_option(kind, "kind", ("auto", "bar", "line"))
     if max_features is not None:
         check_number(max_features, "max_features", Integral, min_val=1)
-    shown, names = chosen_terms(inner, terms), inner.encoded_names(feature_names)
-    names, directions = inner.labels(names), inner.weights(inner.estimator.directions_)
-    ends, label = None, "Standardised weight"
+    shown, plain = chosen_terms(inner, terms), inner.encoded_names(feature_names)
+    names, directions = inner.labels(plain), inner.weights(inner.estimator.directions_)
+    ends, label = np.empty((0, *directions.shape)), "Standardised weight"
     if X is not None:
         found = bootstrap_directions(
             estimator,
@@ -112,13 +109,12 @@ def plot_projection_directions(
         label += f", with {100 * (1 - alpha):g}% posterior interval"
 
     active = ~inner.flat[:, None]
-    weights = (directions * active)[shown]
-    ends = None if ends is None else (ends * active)[:, shown]
+    weights, ends = (directions * active)[shown], (ends * active)[:, shown]
     many = len(names) >= LEAST_ORDERED
     if kind == "line" or (kind == "auto" and many and is_ordered(inner.estimator)):
         titles = [term_title(inner, j) for j in shown]
         ax = one_axes(ax, (8.0, 1.6 + 1.2 * min(len(shown), 8)))
-        draw_lines(ax, weights, ends, titles, inner.encoded_names(feature_names))
+        draw_lines(ax, weights, ends, titles, plain)
         ax.set_title(label, fontsize="medium")
         return ax
     rows = _leading_columns(weights, max_features)
@@ -129,9 +125,7 @@ def plot_projection_directions(
     narrow = 0.2 + 0.065 * max(map(len, "\n".join(titles).splitlines()))
     lanes = max(3.8, len(shown) * (1.6 if len(shown) <= MAX_SCALES else narrow))
     ax = one_axes(ax, (0.6 + 0.09 * max(map(len, labels)) + lanes, 1.4 + len(rows) / 4))
-    _draw_lanes(
-        ax, weights[:, rows], None if ends is None else ends[:, :, rows], titles
-    )
+    _draw_lanes(ax, weights[:, rows], ends[:, :, rows], titles)
     ax.set_yticks(range(len(rows)), labels)
     ax.set(xlabel=label, ylim=(len(rows) - 0.4, -0.6))
     verbatim(*ax.get_yticklabels())
@@ -151,11 +145,9 @@ def _leading_columns(weights: Array, count: int | None) -> Array:
     return picked[np.lexsort((-largest, owners, largest == 0))]
 
 
-def _draw_lanes(
-    ax: "Axes", weights: Array, ends: Array | None, titles: list[str]
-) -> None:
-    """Draw weights (terms, columns) and their intervals side by side, on one scale."""
-    reach = 1.1 * max(np.abs(weights).max(), 0 if ends is None else np.abs(ends).max())
+def _draw_lanes(ax: "Axes", weights: Array, ends: Array, titles: list[str]) -> None:
+    """Draw weights (terms, columns) and any intervals side by side, on one scale."""
+    reach = 1.1 * max(np.abs(weights).max(), np.abs(ends).max(initial=0))
     reach, rows = reach or 1.0, np.arange(weights.shape[1])
     centres, few = 2 * reach * np.arange(len(weights)), len(weights) <= MAX_SCALES
     for j, centre in enumerate(centres):
@@ -164,7 +156,7 @@ def _draw_lanes(
         ax.axvline(centre, color="0.4", linewidth=0.6)
         if j % 2:
             ax.axvspan(centre - reach, centre + reach, color="0.5", alpha=0.08, lw=0)
-        if ends is not None:
+        if len(ends):
             low, high = ends[:, j]
             ax.hlines(rows, centre + low, centre + high, color="0.15", linewidth=1.2)
             for row in np.flatnonzero((low <= 0) & (high >= 0)):

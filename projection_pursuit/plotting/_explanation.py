@@ -1,7 +1,7 @@
 """The reasons for one row as a waterfall, and for many as a swarm."""
 
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +13,9 @@ from .._utils.arrays import Array
 from .._utils.validation import check_number
 from .._wrappers import unwrap
 from ..inspection import Explanation, explain
-from ._canvas import one_axes, verbatim
+from ._canvas import Axes, one_axes, verbatim
 from ._choices import chosen_output, sampled
 from ._labels import short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: A swarm's dots are stacked within this many bins of its width.
 N_BINS = 100
@@ -127,12 +124,8 @@ class ExplanationDisplay:
         shown = order
         if max_features and len(order) > max_features:
             shown = order[: max_features - 1]
-        labels = [short(found.feature_names[k], 30) for k in shown]
         parts, cells = list(values.T[shown]), list(found.display_data.T[shown])
-        if len(values) == 1:
-            labels = [
-                f"{n} = {_text(c[0])}" for n, c in zip(labels, cells, strict=True)
-            ]
+        labels = list(map(_label, [found.feature_names[k] for k in shown], cells))
         if len(rest := order[len(shown) :]):
             labels.append(f"{len(rest)} other columns")
             parts.append(values[:, rest].sum(axis=1))
@@ -154,10 +147,13 @@ class ExplanationDisplay:
         return self
 
 
-def _text(cell: Any) -> str:
-    if (value := plain(cell)) is None:
-        return "missing"
-    return number(value) if isinstance(value, float) else short(cell, 22)
+def _label(name: str, cells: Array) -> str:
+    """Name a column, with its cell if there is only one."""
+    if len(cells) != 1:
+        return short(name, 30)
+    value = plain(cells[0])
+    text = number(value) if isinstance(value, float) else short(cells[0], 22)
+    return f"{short(name, 30)} = {'missing' if value is None else text}"
 
 
 def _waterfall(ax: "Axes", parts: Array, base: float) -> Any:
@@ -178,8 +174,6 @@ def _waterfall(ax: "Axes", parts: Array, base: float) -> Any:
 
 def _swarm(ax: "Axes", parts: list[Array], cells: list[Array]) -> Any:
     """Draw a line of dots for each column, stacked where they crowd."""
-    from matplotlib import colormaps
-
     heights, step = [], np.ptp(parts) / N_BINS or 1.0
     for row, part in enumerate(parts):
         bins = np.floor(part / step)
@@ -192,12 +186,13 @@ def _swarm(ax: "Axes", parts: list[Array], cells: list[Array]) -> Any:
         np.ravel(heights),
         c=np.concatenate(list(map(_ranks, cells))),
         s=9,
-        cmap=colormaps["coolwarm"].with_extremes(bad="0.35"),
+        cmap="coolwarm",
         vmin=0,
         vmax=1,
         plotnonfinite=True,
         linewidths=0,
     )
+    scatter.set_cmap(scatter.get_cmap().with_extremes(bad="0.35"))
     bar = ax.figure.colorbar(scatter, ax=ax, aspect=40)
     bar.set_ticks([0, 1], labels=["low", "high"])
     bar.set_label("Value (dark: level or missing)", size="small", labelpad=-14)

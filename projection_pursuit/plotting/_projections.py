@@ -1,7 +1,8 @@
 """The rows, as seen along one or two directions."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +14,16 @@ from .._utils.arrays import Array
 from .._utils.validation import check_target
 from .._wrappers import unwrap
 from ._biplot import draw_columns
-from ._canvas import one_axes, side_legend, verbatim
-from ._choices import chosen_output, chosen_rows, chosen_terms
+from ._canvas import Axes, OnePanel, verbatim
+from ._choices import chosen_output, chosen_terms, sampled
 from ._labels import short, summands, term_title, wrapped
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: The most colours that a reader can tell apart. Rarer classes share the last.
 MAX_COLOURS = 19
 
 
-class ProjectionDisplay:
+@dataclass(eq=False, repr=False)
+class ProjectionDisplay(OnePanel):
     """A scatter of two projections, coloured by the target or the class.
 
     One projection is drawn against a numeric target, or else as a histogram for each
@@ -63,24 +62,15 @@ class ProjectionDisplay:
         The axes of the leading columns, longest first, and their names.
     """
 
-    def __init__(
-        self,
-        projections: Array,
-        labels: list[str],
-        target: Array | None = None,
-        target_name: str | None = "y",
-        *,
-        weights: Array | None = None,
-        feature_names: Sequence[str] | None = None,
-        hide_outliers: bool = False,
-    ) -> None:
-        self.projections = projections
-        self.labels = labels
-        self.target = target
-        self.target_name = target_name
-        self.weights = weights
-        self.feature_names = feature_names
-        self.hide_outliers = hide_outliers
+    projections: Array
+    labels: list[str]
+    target: Array | None = None
+    target_name: str | None = "y"
+    _: KW_ONLY
+    weights: Array | None = None
+    feature_names: Sequence[str] | None = None
+    hide_outliers: bool = False
+    _SIZE = 6.8, 5.2
 
     @classmethod
     def from_estimator(
@@ -141,8 +131,8 @@ class ProjectionDisplay:
             f"{term_title(inner, j)}\n{wrapped(summands(inner, j, names), 56, 1)}"
             for j in shown
         ]
-        X, drawn = chosen_rows(inner, X, y, subsample, random_state)
-        projections = np.asarray(ours.transform(X))[:, shown]
+        X, drawn = sampled(X, y, subsample, random_state)
+        projections = np.asarray(ours.transform(inner.prepare(X)))[:, shown]
         explores = isinstance(ours, ProjectionPursuitTransformer)
         biplot = explores if biplot is None else biplot
         return cls(
@@ -154,21 +144,7 @@ class ProjectionDisplay:
             hide_outliers=explores and ours.get_params()["index"] == "clusters",
         ).plot(ax)
 
-    def plot(self, ax: "Axes | None" = None) -> Self:
-        """Draw the rows.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw. By default a new figure.
-
-        Returns
-        -------
-        self
-            The display.
-        """
-        self.ax_ = ax = one_axes(ax, (6.8, 5.2))
-        self.figure_ = ax.figure
+    def _draw(self, ax: "Axes") -> None:
         self.legend_: Any = None
         self.colorbar_: Any = None
         self._groups: list[Any] = [slice(None)]
@@ -184,10 +160,9 @@ class ProjectionDisplay:
             # A few wild targets would leave all the others one colour.
             low, high = np.quantile(self.target, [0.02, 0.98])
             limits = {"vmin": low, "vmax": high} if high > low else {}
-            self.artists_ = [
-                self._scatter(*self.projections.T, c=self.target, **limits)
-            ]
-            self.colorbar_ = ax.figure.colorbar(self.artists_[0], ax=ax, extend="both")
+            dots = self._scatter(*self.projections.T, c=self.target, **limits)
+            self.artists_ = [dots]
+            self.colorbar_ = ax.figure.colorbar(dots, ax=ax, extend="both")
             verbatim(self.colorbar_.ax.set_ylabel(short(self.target_name)))
         verbatim(ax.set_xlabel(self.labels[0]), ax.set_ylabel(ylabel))
         self.arrows_: list[Any] = []
@@ -197,13 +172,10 @@ class ProjectionDisplay:
         if len(self.labels) > 1 and self.weights is not None:
             names = self.feature_names or [f"x{k}" for k in range(len(self.weights.T))]
             self.arrows_, self.arrow_labels_ = draw_columns(ax, self.weights, names)
-        return self
 
     def _fit_the_bulk(self) -> None:
         low, high = fences(self.projections.T)
-        inside = ((self.projections >= low.T) & (self.projections <= high.T)).all(
-            axis=1
-        )
+        inside = np.all((self.projections >= low.T) & (self.projections <= high.T), 1)
         if hidden := int(np.count_nonzero(~inside)):
             bulk = self.projections[inside]
             ends = np.array([bulk.min(axis=0), bulk.max(axis=0)])
@@ -227,11 +199,9 @@ class ProjectionDisplay:
     def _draw_classes(self, target: Array) -> None:
         from matplotlib import colormaps
 
-        classes, codes, counts = np.unique(
-            target, return_inverse=True, return_counts=True
-        )
+        classes, codes = np.unique(target, return_inverse=True)
         room = MAX_COLOURS - (len(classes) > MAX_COLOURS)
-        named = np.sort(np.argsort(-counts, kind="stable")[:room])
+        named = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:room])
         groups = [codes == code for code in named]
         labels = [short(classes[code], 24) for code in named]
         if len(named) < len(classes):
@@ -244,7 +214,13 @@ class ProjectionDisplay:
         self.artists_ = list(map(self._draw_group, groups, colours))
         for artist, rows in zip(self.artists_, groups, strict=True):
             artist.set_zorder(2 - rows.mean())  # Rare classes lie on top.
-        self.legend_ = side_legend(self.ax_, self.artists_, labels)
+        style: dict[str, Any] = {"frameon": False, "fontsize": "small"}
+        style.update(loc="upper left", bbox_to_anchor=(1, 1))  # Beside the axes.
+        # Labels are set afterwards, since a leading underscore would hide its entry.
+        self.legend_ = self.ax_.legend(self.artists_, ["-"] * len(labels), **style)
+        for text, label in zip(self.legend_.get_texts(), labels, strict=True):
+            text.set_text(label)
+            verbatim(text)
         if len(self.labels) > 1:
             for handle in self.legend_.legend_handles:
                 handle.set_sizes([30])

@@ -56,9 +56,8 @@ def _pooled(
     distinct, bins = np.unique(z, return_inverse=True)
     if len(distinct) > n_bins:
         bins = np.sort(z).searchsorted(z) * n_bins // len(z)
-    sums = np.array(
-        [np.bincount(bins, part) for part in (None, z, share, error, weight)]
-    )
+    parts = None, z, share, error, weight
+    sums = np.array([np.bincount(bins, part) for part in parts])
     count, z, share, error, weight = sums[:, sums[0] > 0]
     heights = share / count + error / (weight + damping)
     # A bin that could not have disagreed would only seem to confirm the curve.

@@ -1,7 +1,7 @@
 """Each term's curve, with its band, partial residuals and rug."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,13 +14,10 @@ from .._utils.arrays import Array
 from .._utils.validation import check_share
 from .._wrappers import unwrap
 from ._axis import term_axis
-from ._canvas import panels, verbatim
-from ._choices import check_rows, chosen_output, chosen_rows, chosen_terms
+from ._canvas import Axes, panels, verbatim
+from ._choices import check_rows, chosen_output, chosen_terms, sampled
 from ._labels import short, term_title, wrapped
 from ._residuals import partial_residuals
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: The most marks in a rug.
 MAX_MARKS = 100
@@ -135,8 +132,8 @@ class RidgeFunctionDisplay:
         rugs: list[Any] = [None] * len(shown)
         residuals: list[Any] = [None] * len(shown)
         if X is not None:
-            X, y = chosen_rows(inner, X, y, subsample, random_state)
-            raw = by_column(ours._numbers(X))
+            X, y = sampled(X, y, subsample, random_state)
+            raw = by_column(ours._numbers(inner.prepare(X)))
             encoded = ours._fitted.encoding.encode(raw)
             places = [axis.places(raw, encoded) for axis in axes]
             rugs = list(map(_marks, places))
@@ -149,15 +146,10 @@ class RidgeFunctionDisplay:
             Z = np.tile(axis.projections, (ours.n_terms_, 1))
             values = main.loadings[j, k] * main.along(Z)[j]
             margin = ndtri(1 - alpha / 2) * main.term_std(Z)[j, k]
-            texts = (
-                term_title(inner, j),
-                axis.label,
-                f"Effect on {short(labels[k], 34)}",
-            )
-            band = values - margin, values + margin
-            curves.append(
-                Curve(*texts, axis.points, values, *band, points, rug, axis.ticks)
-            )
+            ylabel = f"Effect on {short(labels[k], 34)}"
+            texts = term_title(inner, j), axis.label, ylabel
+            line = axis.points, values, values - margin, values + margin
+            curves.append(Curve(*texts, *line, points, rug, axis.ticks))
         return cls(curves).plot(ax)
 
     def plot(self, ax: "Axes | Sequence[Axes] | None" = None) -> Self:
@@ -215,13 +207,12 @@ def _draw(ax: "Axes", curve: Curve) -> tuple[Any, ...]:
         edge = ax.get_xaxis_transform()
         rug = ax.vlines(curve.rug, 0, 0.035, transform=edge, color="0.3", lw=0.5)
     band: Any
+    ends = curve.z, curve.low, curve.high
     if by_level:
-        band = ax.vlines(curve.z, curve.low, curve.high, color="C0", alpha=0.4, lw=8)
+        band = ax.vlines(*ends, color="C0", alpha=0.4, lw=8)
         ax.set_xlim(curve.z[0] - 0.5, curve.z[-1] + 0.5)
     else:
-        band = ax.fill_between(
-            curve.z, curve.low, curve.high, color="C0", alpha=0.3, lw=0
-        )
+        band = ax.fill_between(*ends, color="C0", alpha=0.3, lw=0)
     (line,) = ax.plot(curve.z, curve.values, "o" if by_level else "-", color="C0")
     if curve.ticks:
         names = [short(name, 19) for name in curve.ticks.values()]
@@ -231,10 +222,8 @@ def _draw(ax: "Axes", curve: Curve) -> tuple[Any, ...]:
     ax.set_title(curve.title, fontsize="medium")
     room = 13 * ax.bbox.width / ax.figure.dpi  # Small characters, at 13 an inch.
     n_lines = 3 if len(curve.summands) > MAX_SUMMANDS + 1 else MAX_SUMMANDS + 1
-    verbatim(
-        ax.set_xlabel(wrapped(curve.summands, room, n_lines), fontsize="small"),
-        ax.set_ylabel(curve.ylabel, fontsize="small"),
-    )
+    verbatim(ax.set_xlabel(wrapped(curve.summands, room, n_lines), fontsize="small"))
+    verbatim(ax.set_ylabel(curve.ylabel, fontsize="small"))
     return line, band, scatter, rug
 
 

@@ -1,17 +1,12 @@
 """Weights of many ordered columns, as lines."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
 from .._wrappers import Ours
-from ._canvas import verbatim
+from ._canvas import Axes, verbatim
 from ._labels import short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: The columns that are named along the axis.
 N_TICKS = 8
@@ -36,15 +31,15 @@ def is_ordered(estimator: Ours) -> bool:
 
 
 def draw_lines(
-    ax: "Axes", weights: Array, ends: Array | None, titles: list[str], names: list[str]
+    ax: "Axes", weights: Array, ends: Array, titles: list[str], names: list[str]
 ) -> None:
-    """Draw weights (terms, columns) and their intervals in lanes, on one scale."""
-    reach = max(np.abs(weights).max(), 0 if ends is None else np.abs(ends).max())
+    """Draw weights (terms, columns) and any intervals in lanes, on one scale."""
+    reach = max(np.abs(weights).max(), np.abs(ends).max(initial=0))
     reach, columns = 1.1 * reach or 1.0, np.arange(len(names))
     centres = -2 * reach * np.arange(len(weights))
     for j, centre in enumerate(centres):
         ax.plot(columns, centre + weights[j], color=f"C{j}", linewidth=1.2)
-        if ends is not None:
+        if len(ends):
             low, high = centre + ends[:, j]
             ax.fill_between(columns, low, high, color=f"C{j}", alpha=0.25, linewidth=0)
     ax.hlines(centres, 0, columns[-1], color="0.4", linewidth=0.6)

@@ -1,26 +1,25 @@
 """An animation from the principal components to the view that was found."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.rows.blocks import by_column
 from .._explore.table import sphere
 from .._explore.tour import from_principal_plane
 from .._utils.arrays import Array
 from .._utils.validation import check_number
 from .._wrappers import unwrap
 from ._biplot import draw_columns
-from ._canvas import one_axes
-from ._choices import chosen_rows, chosen_terms
+from ._canvas import Axes, OnePanel
+from ._choices import chosen_terms, sampled
 from ._projections import ProjectionDisplay, colouring
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 #: Frames a second, and the frames for which each end of the tour is held.
 RATE, HELD = 20, 12
@@ -28,7 +27,8 @@ RATE, HELD = 20, 12
 FARTHEST = 5.0
 
 
-class TourDisplay:
+@dataclass(eq=False, repr=False)
+class TourDisplay(OnePanel):
     """A guided tour: the rows turn smoothly from their principal plane to a found view.
 
     It plays in a notebook, and :meth:`save` writes a GIF. Make one with
@@ -59,19 +59,12 @@ class TourDisplay:
         The scatter of each class, or one of all rows.
     """
 
-    def __init__(
-        self,
-        rows: Array,
-        frames: Array,
-        feature_names: list[str] | None = None,
-        target: Array | None = None,
-        target_name: str | None = "y",
-    ) -> None:
-        self.rows = rows
-        self.frames = frames
-        self.feature_names = feature_names
-        self.target = target
-        self.target_name = target_name
+    rows: Array
+    frames: Array
+    feature_names: list[str] | None = None
+    target: Array | None = None
+    target_name: str | None = "y"
+    _SIZE = 6.2, 5.0
 
     @classmethod
     def from_estimator(
@@ -130,40 +123,24 @@ class TourDisplay:
             raise ValueError(f"terms must be two different components, got {terms!r}.")
         check_number(n_frames, "n_frames", Integral, min_val=2)
         search, given = model._revisit(inner.prepare(X), None, labelled=False)
-        sphering = sphere(given, search, model._projection.encoding).plain
+        fitted = model._projection
+        sphering = sphere(given, search, fitted.encoding).plain
         # It starts and stops gently.
         times = (1 - np.cos(np.linspace(0, np.pi, n_frames))) / 2
         frames = from_principal_plane(sphering, model.directions_[shown], times)
-        frames /= np.sqrt((frames @ sphering.axes.T) ** 2 @ sphering.variances)[
-            ..., None
-        ]
-        X, drawn = chosen_rows(inner, X, y, subsample, random_state)
-        rows = model._encoded(X)
-        target, target_name = colouring(model, y, drawn, len(rows), 0)
-        return cls(rows, frames, names if biplot else None, target, target_name).plot(
-            ax
-        )
+        variances = (frames @ sphering.axes.T) ** 2 @ sphering.variances
+        frames /= np.sqrt(variances)[..., None]
+        X, drawn = sampled(X, y, subsample, random_state)
+        cells = model._read(inner.prepare(X), fitted).cells
+        rows = fitted.encoding.encode(by_column(cells.T)).T
+        colours = colouring(model, y, drawn, len(rows), 0)
+        return cls(rows, frames, names if biplot else None, *colours).plot(ax)
 
-    def plot(self, ax: "Axes | None" = None) -> Self:
-        """Make the animation.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw. By default a new figure.
-
-        Returns
-        -------
-        self
-            The display.
-        """
+    def _draw(self, ax: "Axes") -> None:
         from matplotlib.animation import FuncAnimation
 
-        self.ax_ = ax = one_axes(ax, (6.2, 5.0))
-        self.figure_ = ax.figure
-        self._scatter = ProjectionDisplay(
-            self.rows @ self.frames[-1].T, ["", ""], self.target, self.target_name
-        ).plot(ax)
+        view, colours = self.rows @ self.frames[-1].T, (self.target, self.target_name)
+        self._scatter = ProjectionDisplay(view, ["", ""], *colours).plot(ax)
         self.artists_ = self._scatter.artists_
         reach = 1.05 * max(np.abs(self.rows @ frame.T).max() for frame in self.frames)
         limits = -min(reach, FARTHEST), min(reach, FARTHEST)
@@ -176,7 +153,6 @@ class TourDisplay:
         self.animation_ = FuncAnimation(
             root, self.show_frame, steps, interval=1000 / RATE
         )
-        return self
 
     def show_frame(self, step: int) -> list[Any]:
         """Turn the rows to one step of the tour.

@@ -1,21 +1,18 @@
 """The loss as the fit went on."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._utils.arrays import Array
 from .._wrappers import unwrap
-from ._canvas import one_axes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ._canvas import Axes, OnePanel
 
 #: Labels of the number of terms are at least this share of the axis apart.
 LABEL_GAP = 0.035
 
 
-class TrainingDisplay:
+class TrainingDisplay(OnePanel):
     """The penalised loss after each backfitting sweep, by the number of terms.
 
     A large table is fitted on growing samples, whose losses do not compare, so each
@@ -41,6 +38,8 @@ class TrainingDisplay:
     terms_axis_ : matplotlib SecondaryAxis
         The upper axis, which gives the number of terms.
     """
+
+    _SIZE = 6.8, 4.2
 
     def __init__(self, loss: Array, n_terms: Array, n_rows: Array) -> None:
         self.loss = loss
@@ -68,29 +67,15 @@ class TrainingDisplay:
         sizes = [(sweep.n_terms, sweep.n_rows) for sweep in ours._fitted.history]
         return cls(ours.loss_curve_, *np.transpose(sizes)).plot(ax)
 
-    def plot(self, ax: "Axes | None" = None) -> Self:
-        """Draw the loss.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, default=None
-            Where to draw. By default a new figure.
-
-        Returns
-        -------
-        self
-            The display.
-        """
+    def _draw(self, ax: "Axes") -> None:
         from matplotlib.ticker import MaxNLocator
 
-        self.ax_ = ax = one_axes(ax, (6.8, 4.2))
-        self.figure_, count = ax.figure, len(self.loss)
+        count = len(self.loss)
         self.lines_ = []
         for n_rows in dict.fromkeys(self.n_rows.tolist()):
             sweeps = np.flatnonzero(self.n_rows == n_rows)
-            self.lines_ += ax.plot(
-                sweeps + 1, self.loss[sweeps], ".-", label=f"{n_rows:,} rows"
-            )
+            label = f"{n_rows:,} rows"
+            self.lines_ += ax.plot(sweeps + 1, self.loss[sweeps], ".-", label=label)
         if len(self.lines_) > 1:
             ax.legend(handles=self.lines_)
         if self.loss.max() > 100 * self.loss.min() > 0:
@@ -111,4 +96,3 @@ class TrainingDisplay:
         self.terms_axis_.set_xticks(list(labels), list(labels.values()))
         self.terms_axis_.set_xlabel("Terms")
         self.terms_axis_.tick_params(length=0)
-        return self
