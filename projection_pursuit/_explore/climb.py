@@ -40,9 +40,9 @@ def climb(
     values, gradients = objective(points)
     moves, bends = np.zeros((2, len(points), MEMORY, points.shape[1]))
     steps = np.zeros_like(points)
-    _propose(np.arange(len(points)), points, gradients, moves, bends, steps)
-    n_iter = 0
+    moved, n_iter = np.arange(len(points)), 0
     while True:
+        _propose(moved, points, gradients, moves, bends, steps)
         active = np.flatnonzero(np.vecdot(steps, steps) > max(tol, 1e-14) ** 2)
         if not len(active) or n_iter == max_iter:
             return Maxima(points, max(n_iter, 1), not len(active))
@@ -57,7 +57,6 @@ def climb(
         bends[moved, 0] = gradients[moved] - new_gradients[better]
         points[moved], values[moved] = proposals[better], new_values[better]
         gradients[moved] = new_gradients[better]
-        _propose(moved, points, gradients, moves, bends, steps)
 
 
 @kernel

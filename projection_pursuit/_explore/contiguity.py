@@ -27,7 +27,13 @@ def contiguity(Z: Array, variances: Array, discreteness: Array) -> Array:
     rows = np.unique(Z[:, np.linspace(0, n - 1, min(n, ROWS)).astype(int)].T, axis=0)
     if d == 1 or len(rows) <= 2 * NEIGHBOURS:
         return np.zeros((d, d))
-    local = _local_covariance(rows)
+    distances = rows @ (-2 * rows.T)
+    distances += np.vecdot(rows, rows)
+    np.fill_diagonal(distances, np.inf)
+    nearest = np.argpartition(distances, NEIGHBOURS)[:, :NEIGHBOURS]
+    steps = (rows[nearest] - rows[:, None]).reshape(-1, rows.shape[1])
+    # Half the mean square of the differences between neighbours.
+    local = steps.T @ steps / (2 * len(steps))
     mean = np.trace(local) / d
     local += TIES * mean * discreteness
     ridge = RIDGE * d**3 / len(rows) / variances
@@ -41,13 +47,3 @@ def contiguity(Z: Array, variances: Array, discreteness: Array) -> Array:
     weights = (beyond_chance * 3 / np.maximum(kurtoses, 3)) ** 2
     # Measured by the second axis, so that one very tight direction does not mute the rest.
     return (axes * weights / (1 + spreads / spreads[1])) @ axes.T
-
-
-def _local_covariance(rows: Array) -> Array:
-    """Return half the mean square of the differences between neighbours."""
-    distances = rows @ (-2 * rows.T)
-    distances += np.vecdot(rows, rows)
-    np.fill_diagonal(distances, np.inf)
-    nearest = np.argpartition(distances, NEIGHBOURS)[:, :NEIGHBOURS]
-    steps = (rows[nearest] - rows[:, None]).reshape(-1, rows.shape[1])
-    return steps.T @ steps / (2 * len(steps))

@@ -19,9 +19,8 @@ def filled(columns: Array) -> Array:
     if not missing.any():
         return columns
     n, counts = missing.shape[1], missing.sum(axis=1)
-    mean = np.nansum(
-        columns / np.maximum(n - counts, 1)[:, None], axis=1, keepdims=True
-    )
+    n_known = np.maximum(n - counts, 1)[:, None]
+    mean = np.nansum(columns / n_known, axis=1, keepdims=True)
     cells = np.where(missing, 0.0, columns - mean)
     if len(cells) > most_dimensions(n):
         return cells + mean

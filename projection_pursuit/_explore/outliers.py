@@ -1,7 +1,5 @@
 """Find the rows that would decide the sphering on their own."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._utils.arrays import Array
@@ -62,30 +60,23 @@ def _outlying(columns: Array, wild: Array) -> Array:
     rows = columns[:, some]
     trusted = ~_far(np.zeros(rows.shape[1]), wild[some])
     for _ in range(ROUNDS):
-        measure = _mahalanobis(rows[:, trusted])
-        before = trusted
-        trusted = ~_far(measure(rows), wild[some])
+        bulk, before = rows[:, trusted], trusted
+        centre = np.sum(bulk / bulk.shape[1], axis=1, keepdims=True)
+        bulk -= centre
+        scale = np.abs(bulk).mean(axis=1)
+        scale[scale == 0] = np.inf
+        sphering = find_sphering(bulk / scale[:, None], most_dimensions(bulk.shape[1]))
+        matrix = sphering.matrix / scale
+        trusted = ~_far(_excess(matrix @ (rows - centre)), wild[some])
         if np.array_equal(before, trusted):
             break
     parts = np.split(columns, range(CHUNK_ROWS, len(wild), CHUNK_ROWS), axis=1)
-    excess = np.concatenate([measure(part) for part in parts])
-    return _far(excess, wild)
+    return _far(np.hstack([_excess(matrix @ (part - centre)) for part in parts]), wild)
 
 
-def _mahalanobis(bulk: Array) -> Callable[[Array], Array]:
-    """Return the function from rows to their distance from `bulk`, less the usual one."""
-    centre = np.sum(bulk / bulk.shape[1], axis=1, keepdims=True)
-    offsets = bulk - centre
-    scale = np.abs(offsets).mean(axis=1)
-    scale[scale == 0] = np.inf
-    sphering = find_sphering(offsets / scale[:, None], most_dimensions(bulk.shape[1]))
-    matrix = sphering.matrix / scale
-
-    def measure(rows: Array) -> Array:
-        sphered = matrix @ (rows - centre)
-        return np.sqrt(np.einsum("ki,ki->i", sphered, sphered)) - np.sqrt(len(matrix))
-
-    return measure
+def _excess(sphered: Array) -> Array:
+    """Return each row's Mahalanobis distance, less the usual one."""
+    return np.sqrt(np.einsum("ki,ki->i", sphered, sphered)) - np.sqrt(len(sphered))
 
 
 def _far(excess: Array, wild: Array) -> Array:

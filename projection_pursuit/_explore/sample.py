@@ -23,11 +23,7 @@ class Sample:
     """
 
     def __init__(
-        self,
-        Z: Array,
-        labels: Array,
-        variances: Array,
-        discreteness: Array | None = None,
+        self, Z: Array, labels: Array, variances: Array, discreteness: Array | float = 0
     ) -> None:
         Z -= Z.mean(axis=1, keepdims=True)
         self.Z = Z
@@ -38,9 +34,7 @@ class Sample:
         self.class_sizes = np.bincount(labels)
         # Only the whole table is exactly sphered, so indices rescale by this.
         self.covariance = Z @ Z.T / self.n + VARIANCE_FLOOR * np.eye(len(Z))
-        self.discreteness = (
-            np.zeros_like(self.covariance) if discreteness is None else discreteness
-        )
+        self.discreteness = discreteness + np.zeros_like(self.covariance)
 
     def take(self, rows: Array) -> "Sample":
         """Return the sample of these row numbers."""
@@ -57,7 +51,7 @@ class Sample:
         """Return these rows with other labels, sharing the moments of all rows."""
         other = copy(self)
         other.labels, other.class_sizes = labels, np.bincount(labels)
-        for of_classes in "between", "class_contrast":
+        for of_classes in "between", "within", "class_contrast":
             vars(other).pop(of_classes, None)
         return other
 
@@ -95,12 +89,27 @@ class Sample:
         return (sums / np.maximum(self.class_sizes, 1)) @ sums.T / self.n
 
     @cached_property
+    def within(self) -> Array:
+        """The within-class covariance, shrunk towards a sphere in standardised units."""
+        within = self.covariance - self.between
+        standardised = within * np.sqrt(np.outer(self.variances, self.variances))
+        d = len(within)
+        dof = max(self.n - int(np.count_nonzero(self.class_sizes)), 1)
+        trace, squares = np.trace(standardised), np.sum(standardised**2)
+        # The oracle approximating share alone still blurs collinear columns when rows are
+        # plentiful, so it fades with the square of the dimensions per row.
+        unevenness = max(squares - trace**2 / d, 1e-300)
+        oracle = (squares + trace**2) / ((dof + 1) * unevenness)
+        shrinkage = min(oracle, 1.0) * min(d / dof, 1.0) ** 2
+        sphere = np.diag(trace / d / self.variances)
+        return (1 - shrinkage) * within + shrinkage * sphere
+
+    @cached_property
     def class_contrast(self) -> Array:
         """The mean square of a class's covariance less that of all rows."""
         total = np.zeros_like(self.covariance)
         order = np.argsort(self.labels, kind="stable")
-        for rows in np.split(order, np.cumsum(self.class_sizes)[:-1]):
-            if len(rows):
-                excess = self.take(rows).covariance - self.covariance
-                total += len(rows) * excess @ excess
+        for rows in filter(len, np.split(order, np.cumsum(self.class_sizes)[:-1])):
+            excess = self.take(rows).covariance - self.covariance
+            total += len(rows) * excess @ excess
         return total / self.n

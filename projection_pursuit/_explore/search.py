@@ -94,10 +94,9 @@ class Search:
     ) -> Iterator[Maxima]:
         """Yield each direction as it is found, and then any joint view of all."""
         samples, count = _growing(sample), self.index.candidates_per_start * self.n_init
-        candidates = np.vstack(
-            [_random(sphering, count, rng), _columns(sphering, count, rng)]
-        )
-        candidates = self.index.steered(candidates, sample)
+        drawn = _random(sphering, count, rng)
+        columns = rng.permutation(sphering.axes.T)[:count] * np.sqrt(sphering.variances)
+        candidates = self.index.steered(np.vstack([drawn, columns]), sample)
         found = np.empty((0, len(sample.Z)))
         scored = sample
         for turn in range(self.n_components):
@@ -108,22 +107,17 @@ class Search:
             whole = Landscape(self.index, scored, basis, mapper)
             # These come from all rows, and can show what a subsample is too small to.
             suggested = self.index.starts(basis, sample)
-            maximum = self._highest(
-                whole, samples, suggested, candidates @ basis.T, self.index.guide
-            )
+            maximum = self._highest(whole, samples, suggested, candidates @ basis.T)
             found = np.vstack([found, maximum.directions])
             yield maximum
         if self.joint:
             whole = Landscape(self.index, sample, np.eye(len(sample.Z)), mapper)
             drawn = _random(sphering, count * len(found), rng)
             frames = self.index.steered(drawn, sample).reshape(count, *found.shape)
-            maximum = self._highest(
-                whole,
-                samples,
-                _joint_starts(found, sample),
-                _flat(frames),
-                self.index.joint_guide,
-            )
+            # Suggest the view that was found in sequence, and those of the oddest tails.
+            tails, k = eigenvectors(sample.fourth_moments, whole.basis), len(found)
+            suggested = _flat(np.array([found, tails[:k], tails[-k:]]))
+            maximum = self._highest(whole, samples, suggested, _flat(frames))
             yield maximum._replace(directions=self._axes(maximum.directions, sample))
 
     def follow(self, sample: Sample, directions: Array) -> Array:
@@ -165,12 +159,12 @@ class Search:
         samples: list[Sample],
         suggested: Array,
         candidates: Array,
-        guide: Index | None,
     ) -> Maxima:
         """Climb the best candidates in rounds, and return the one highest maximum."""
         rough = min(self.max_iter, ROUGH_ITER), max(self.tol, ROUGH_TOL)
         pool = np.vstack([suggested, candidates])
-        if guide:
+        alone = pool.shape[1] == len(whole.basis)
+        if guide := self.index.guide if alone else self.index.joint_guide:
             smooth = replace(whole, index=guide, sample=samples[0])
             maxima = smooth.climb(smooth.best(pool, self.n_init), *rough)
             pool = np.vstack([maxima.directions, pool])
@@ -197,14 +191,12 @@ class Search:
         for turn in range(len(frame)):
             basis = self._free(found, sample, np.linalg.qr(frame.T)[0].T)
             within = Landscape(self.index, sample, basis)
-            starts = (
-                np.vstack([self.index.starts(basis, sample), frame @ basis.T])
-                if near is None
-                else near[turn, None] @ basis.T
-            )
-            ends = within.climb(
-                within.best(starts, len(starts)), self.max_iter, self.tol
-            )
+            if near is None:
+                starts = np.vstack([self.index.starts(basis, sample), frame @ basis.T])
+            else:
+                starts = near[turn, None] @ basis.T
+            starts = within.best(starts, len(starts))
+            ends = within.climb(starts, self.max_iter, self.tol)
             found = np.vstack([found, within.best(ends.directions, 1) @ basis])
         return found
 
@@ -218,17 +210,6 @@ class Search:
 def _random(sphering: Sphering, count: int, rng: np.random.RandomState) -> Array:
     """Draw directions in the columns, as the signs of principal axes are arbitrary."""
     return rng.normal(size=(count, sphering.axes.shape[1])) @ sphering.axes.T
-
-
-def _columns(sphering: Sphering, count: int, rng: np.random.RandomState) -> Array:
-    """Return the directions of up to `count` single columns."""
-    return rng.permutation(sphering.axes.T)[:count] * np.sqrt(sphering.variances)
-
-
-def _joint_starts(found: Array, sample: Sample) -> Array:
-    """Suggest the view that was found in sequence, and those of the oddest tails."""
-    tails, k = eigenvectors(sample.fourth_moments, np.eye(len(sample.Z))), len(found)
-    return _flat(np.array([found, tails[:k], tails[-k:]]))
 
 
 def _flat(frames: Array) -> Array:

@@ -33,9 +33,8 @@ class Sphering:
 
     def to_columns(self, directions: Array) -> Array:
         """Rewrite sphered directions as unit directions in the standardised columns."""
-        return unit(
-            directions @ (self.matrix if self.readers is None else self.readers)
-        )
+        matrix = self.matrix if self.readers is None else self.readers
+        return unit(directions @ matrix)
 
     def from_columns(self, directions: Array) -> Array:
         """Rewrite directions in the standardised columns as unit sphered directions."""

@@ -1,6 +1,6 @@
 """From a table of numbers to the sphered rows that are searched."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -68,7 +68,12 @@ def in_canonical_order(rows: Rows) -> Rows:
 def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphered:
     """Encode and sphere the rows for a search, with the `fitted` encoding or a new one."""
     index, n_components = search.index, search.n_components
-    for cells, kept in _choices(rows, index.robust):
+    numeric = np.array([levels is None for levels in rows.categories])
+    # Outliers come back in a second try, if the rank needs them.
+    for trimmed in (True, False) if index.robust else (False,):
+        cells, kept = rows.cells, np.arange(len(rows.labels))
+        if trimmed:
+            cells, kept = without_outliers(cells, numeric)
         encoding = fitted or _learn_encoding(cells, rows)
         columns = encoding.encode(cells)
         numbers = encoding.mask(encoding.numbers)
@@ -98,24 +103,11 @@ def sphere(rows: Rows, search: Search, fitted: Encoding | None = None) -> Sphere
         if len(refilled.axes) >= n_components:
             # Copies that differ only in missing values are now one.
             columns, unfilled, Z = whole, Z, refilled.matrix @ whole
-            sphering = replace(
-                refilled, readers=Z @ unfilled.T / len(kept) @ plain.matrix
-            )
-    sample = Sample(
-        Z,
-        rows.labels[kept],
-        sphering.variances,
-        _discreteness(columns, sphering) if index.robust else None,
-    )
+            readers = Z @ unfilled.T / len(kept) @ plain.matrix
+            sphering = replace(refilled, readers=readers)
+    discreteness = _discreteness(columns, sphering) if index.robust else 0
+    sample = Sample(Z, rows.labels[kept], sphering.variances, discreteness)
     return Sphered(encoding, sphering, sample, kept, plain)
-
-
-def _choices(rows: Rows, robust: bool) -> Iterator[tuple[Array, Array]]:
-    """Yield the rows without outliers, and then all, in case the rank needs them."""
-    if robust:
-        numeric = np.array([levels is None for levels in rows.categories])
-        yield without_outliers(rows.cells, numeric)
-    yield rows.cells, np.arange(len(rows.labels))
 
 
 def _learn_encoding(cells: Array, rows: Rows) -> Encoding:
@@ -128,9 +120,8 @@ def _learn_encoding(cells: Array, rows: Rows) -> Encoding:
     )
     encoding = plain_encoding(TrainingSet([block], source))
     endless = np.full(len(encoding.numbers.place), np.inf)
-    return replace(
-        encoding, numbers=replace(encoding.numbers, low=-endless, high=endless)
-    )
+    numbers = replace(encoding.numbers, low=-endless, high=endless)
+    return replace(encoding, numbers=numbers)
 
 
 def _discreteness(columns: Array, sphering: Sphering) -> Array:

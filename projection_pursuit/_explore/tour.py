@@ -25,9 +25,8 @@ def from_principal_plane(sphering: Sphering, directions: Array, times: Array) ->
 
     angles, t = np.arccos(cosines.clip(0, 1))[:, None], times[:, None, None]
     # sin(t a) / sin(a), which must hold where the planes share a direction and a is 0.
-    shares = [
-        s * np.sinc(s * angles / np.pi) / np.sinc(angles / np.pi) for s in (1 - t, t)
-    ]
+    s = np.array([1 - t, t])
+    shares = s * np.sinc(s * angles / np.pi) / np.sinc(angles / np.pi)
     planes = shares[0] * near + shares[1] * far
 
     whole_spin = left.T @ right.T

@@ -6,8 +6,6 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from .._utils.arrays import Array, Mapper
-from .indices import Index
-from .sample import Sample
 from .search import Search
 from .sphering import Sphering
 from .table import Sphered
@@ -41,26 +39,20 @@ def find_views(
     )
     maxima = list(bar)[-1:] if search.joint else list(bar)
     ends, n_iters, converged = zip(*maxima, strict=True)
-    found = signed(np.vstack(ends), sphering, search.index, sample)
+    found = np.vstack(ends)
+    # Make each direction's largest entry in the columns positive. Rounding settles ties,
+    # such as a column and its negative, for the first column.
+    weights = sphering.to_columns(found).round(9)
+    flip = weights[np.arange(len(found)), np.abs(weights).argmax(axis=1)] < 0
+    if not search.index.even:  # Unless the index scores the opposite lower.
+        kept, flipped = (search.index.values(f, sample) for f in (found, -found))
+        flip &= kept - flipped <= 1e-9 * np.abs(kept)
+    found[flip] *= -1
     values = search.values(found, sample)
     alone = search.index.values(found, sample) if search.joint else values
     ranking = np.argsort(-alone, kind="stable")
     directions = sphering.to_columns(found[ranking])
     return Views(directions, values[ranking], ranking, max(n_iters), all(converged))
-
-
-def signed(found: Array, sphering: Sphering, index: Index, sample: Sample) -> Array:
-    """Make each direction's largest entry in the columns positive.
-
-    A direction is left as it is if the index scores its opposite lower.
-    """
-    # Rounding settles ties, such as a column and its negative, for the first column.
-    directions = sphering.to_columns(found).round(9)
-    flip = directions[np.arange(len(found)), np.abs(directions).argmax(axis=1)] < 0
-    if not index.even:
-        values, opposites = index.values(found, sample), index.values(-found, sample)
-        flip &= values - opposites <= 1e-9 * np.abs(values)
-    return np.where(flip[:, None], -found, found)
 
 
 def loadings(directions: Array, sphering: Sphering) -> Array:

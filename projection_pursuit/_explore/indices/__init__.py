@@ -1,29 +1,18 @@
 """The indices by name."""
 
+from . import clusters, densities, fisher, moments
 from .base import Index
-from .clusters import Clusters
-from .densities import Entropy, KullbackLeibler
-from .fisher import Fisher
-from .moments import (
-    CentralMass,
-    Holes,
-    Kurtosis,
-    Legendre,
-    MinKurtosis,
-    Negentropy,
-    Skewness,
-)
 
 INDICES: dict[str, type[Index]] = {
-    "negentropy": Negentropy,
-    "entropy": Entropy,
-    "kurtosis": Kurtosis,
-    "min_kurtosis": MinKurtosis,
-    "skewness": Skewness,
-    "legendre": Legendre,
-    "holes": Holes,
-    "central_mass": CentralMass,
-    "fisher": Fisher,
-    "kl": KullbackLeibler,
-    "clusters": Clusters,
+    "negentropy": moments.Negentropy,
+    "entropy": densities.Entropy,
+    "kurtosis": moments.Kurtosis,
+    "min_kurtosis": moments.MinKurtosis,
+    "skewness": moments.Skewness,
+    "legendre": moments.Legendre,
+    "holes": moments.Holes,
+    "central_mass": moments.CentralMass,
+    "fisher": fisher.Fisher,
+    "kl": densities.KullbackLeibler,
+    "clusters": clusters.Clusters,
 }

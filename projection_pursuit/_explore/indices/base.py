@@ -41,24 +41,18 @@ class Index:
     joint_guide: "Index | None" = None
 
     def measure(self, z: Array, sample: Sample) -> Scores:
-        """Score standardised projections (views, rows).
+        """Score standardised projections (views, rows), or (views, axes, rows).
 
         The derivatives are those by `z`, times the number of rows.
         """
-        raise NotImplementedError
-
-    def measure_jointly(self, z: Array, sample: Sample) -> Scores:
-        """Do as `measure` for sphered projections (views, axes, rows)."""
         raise NotImplementedError
 
     def score(self, frames: Array, sample: Sample) -> Scores:
         """Score `orthonormal` frames (views, axes, dimensions), and differentiate."""
         count, n_axes, _ = frames.shape
         z = frames.reshape(count * n_axes, -1) @ sample.Z
-        if n_axes == 1:
-            values, slopes = self.measure(z, sample)
-        else:
-            values, slopes = self._by_sets(z.reshape(count, n_axes, -1), sample)
+        axes = z if n_axes == 1 else z.reshape(count, n_axes, -1)
+        values, slopes = self._by_sets(axes, sample)
         shape = z.shape
         return values, lambda: (
             slopes().reshape(shape) @ sample.Z.T / sample.n
@@ -99,10 +93,10 @@ class Index:
         return earlier @ sample.covariance
 
     def _by_sets(self, z: Array, sample: Sample) -> Scores:
-        if self.most_axes is None or z.shape[1] <= self.most_axes:
-            return self.measure_jointly(z, sample)
+        if z.ndim == 2 or self.most_axes is None or z.shape[1] <= self.most_axes:
+            return self.measure(z, sample)
         sets = list(combinations(range(z.shape[1]), self.most_axes))
-        scores = [self.measure_jointly(z.take(axes, axis=1), sample) for axes in sets]
+        scores = [self.measure(z.take(axes, axis=1), sample) for axes in sets]
 
         def slopes() -> Array:
             total = np.zeros_like(z)

@@ -17,24 +17,20 @@ EDGE = 5.0
 class Bins:
     """Projections (views, rows) or (views, axes, rows), on a grid centred at 0.
 
-    `masses` is the share of all rows in each (view, class, cell).
+    `masses` is the share of all rows in each (view, class, cell), and `centres` are
+    the middles of the bins along an axis.
     """
 
     def __init__(self, z: Array, width: float, labels: Array | None = None) -> None:
-        self.n_axes = 1 if z.ndim == 2 else z.shape[1]
         self.z, self.width = z if z.ndim == 2 else z.clip(-EDGE, EDGE), width
         self.labels = np.zeros(z.shape[-1], np.intp) if labels is None else labels
         self.reach = int(max(self.z.max(), -self.z.min()) / width) + 3
-        n_cells = (2 * self.reach + 1) ** self.n_axes
+        self.centres = width * np.arange(-self.reach, self.reach + 1)
+        n_cells = len(self.centres) ** (1 if z.ndim == 2 else z.shape[1])
         self.masses = np.zeros((len(z), self.labels.max() + 1, n_cells))
         count = _count if z.ndim == 2 else _count_jointly
         count(self.z, 1 / width, self.reach, self.labels, self.masses)
         self.masses /= len(self.labels)
-
-    @property
-    def centres(self) -> Array:
-        """The middle of each bin along an axis."""
-        return self.width * np.arange(-self.reach, self.reach + 1)
 
     def slopes(self, by_mass: Array) -> Array:
         """Turn derivatives by the masses into the rows times derivatives by the rows."""
@@ -130,6 +126,5 @@ def _slopes_jointly(
         if abs(z[j, axis, i]) < EDGE:
             _stencil(z[j, :, i], gain, reach, axis, cells, weights)
             for k in range(len(cells)):
-                slopes[j, axis, i] += (
-                    gain * weights[k] * by_mass[j, labels[i], cells[k]]
-                )
+                rise = by_mass[j, labels[i], cells[k]]
+                slopes[j, axis, i] += gain * weights[k] * rise

@@ -38,6 +38,8 @@ class Clusters(Holes):
 
     def measure(self, z: Array, sample: Sample) -> Scores:
         """Return the values and slopes."""
+        if z.ndim == 3:
+            return super().measure(z, sample)
         bins = Bins(z, self.WIDTH, sample.labels)
         sides = np.eye(bins.masses.shape[1])[sample.class_sizes > 0]
         parts = np.vstack([sides.sum(axis=0), sides]) if len(sides) > 1 else sides

@@ -22,15 +22,13 @@ class Entropy(Index):
 
     def measure(self, z: Array, sample: Sample) -> Scores:
         """Return the values and slopes."""
-        k = _n_axes(z)
+        k = 1 if z.ndim == 2 else z.shape[1]
         width = max(self.FINEST * k * k, 1.6 * k**0.5 * sample.n ** (-0.5 / k))
         bins = Bins(z, width)
         logs = _log(bins.masses)
         normal = 0.5 * np.log(2 * np.pi * np.e * (1 + width**2 / 3))
         values = k * (normal - np.log(width)) + (bins.masses * logs).sum(axis=(1, 2))
         return values, lambda: bins.slopes(logs)
-
-    measure_jointly = measure
 
 
 class KullbackLeibler(Index):
@@ -41,25 +39,19 @@ class KullbackLeibler(Index):
 
     def measure(self, z: Array, sample: Sample) -> Scores:
         """Return the values and slopes."""
-        sizes = sample.class_sizes
+        sizes, k = sample.class_sizes, 1 if z.ndim == 2 else z.shape[1]
         # Silverman's bandwidth for a class of the mean size.
         mean_size = sample.n / np.count_nonzero(sizes)
-        width = 0.9 * np.sqrt(3) * mean_size ** (-1 / (4 + _n_axes(z)))
+        width = 0.9 * np.sqrt(3) * mean_size ** (-1 / (4 + k))
         bins = Bins(z, width, sample.labels)
         pooled = bins.masses.sum(axis=1, keepdims=True)
         logs = _log(bins.masses) - _log(pooled) - _log(sizes / sample.n)[:, None]
         return (bins.masses * logs).sum(axis=(1, 2)), lambda: bins.slopes(logs)
 
-    measure_jointly = measure
-
     def starts(self, basis: Array, sample: Sample) -> Array:
         """Suggest where the classes' means differ, and where their spreads do."""
         contrasts = sample.between, sample.class_contrast
         return np.vstack([eigenvectors(matrix, basis)[:3] for matrix in contrasts])
-
-
-def _n_axes(z: Array) -> int:
-    return 1 if z.ndim == 2 else z.shape[1]
 
 
 def _log(masses: Array) -> Array:

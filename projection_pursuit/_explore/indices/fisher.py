@@ -1,7 +1,5 @@
 """Fisher's ratio of between-class to within-class variance."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 from scipy.linalg import eigh
 
@@ -20,21 +18,17 @@ class Fisher(Index):
     # Its start is the maximum.
     candidates_per_start = 0
 
-    def __init__(self) -> None:
-        self._withins: WeakKeyDictionary[Sample, Array] = WeakKeyDictionary()
-
     def score(self, frames: Array, sample: Sample) -> Scores:
         """Return the trace of the ratio, and its gradient."""
-        between, within = frames @ sample.between, frames @ self._within(sample)
+        between, within = frames @ sample.between, frames @ sample.within
         inverses = np.linalg.inv(within @ frames.mT)
         ratios = between @ frames.mT @ inverses
-        return np.linalg.trace(
-            ratios
-        ), lambda: 2 * inverses @ (between - ratios @ within)
+        values = np.linalg.trace(ratios)
+        return values, lambda: 2 * inverses @ (between - ratios @ within)
 
     def starts(self, basis: Array, sample: Sample) -> Array:
         """Solve the generalised eigenproblem within `basis`."""
-        pair = (basis @ m @ basis.T for m in (sample.between, self._within(sample)))
+        pair = (basis @ m @ basis.T for m in (sample.between, sample.within))
         return eigh(*pair)[1].T[-1:]
 
     def constraints(self, earlier: Array, sample: Sample) -> Array:
@@ -46,23 +40,3 @@ class Fisher(Index):
         if len(earlier) < np.count_nonzero(sample.class_sizes) - 1:
             return super().constraints(earlier, sample)
         return earlier / sample.variances
-
-    def _within(self, sample: Sample) -> Array:
-        if sample not in self._withins:
-            self._withins[sample] = _shrunk_within(sample)
-        return self._withins[sample]
-
-
-def _shrunk_within(sample: Sample) -> Array:
-    """Shrink the within-class covariance towards a sphere in standardised units."""
-    within = sample.covariance - sample.between
-    standardised = within * np.sqrt(np.outer(sample.variances, sample.variances))
-    d = len(within)
-    dof = max(sample.n - int(np.count_nonzero(sample.class_sizes)), 1)
-    trace, squares = np.trace(standardised), np.sum(standardised**2)
-    # The oracle approximating share alone still blurs collinear columns when rows are
-    # plentiful, so it fades with the square of the dimensions per row.
-    oracle = (squares + trace**2) / ((dof + 1) * max(squares - trace**2 / d, 1e-300))
-    shrinkage = min(oracle, 1.0) * min(d / dof, 1.0) ** 2
-    sphere = np.diag(trace / d / sample.variances)
-    return (1 - shrinkage) * within + shrinkage * sphere

@@ -61,11 +61,7 @@ class Holes(Index):
 
     def measure(self, z: Array, sample: Sample) -> Scores:
         """Return the values and slopes."""
-        values, slopes = self.measure_jointly(z[:, None], sample)
-        return values, lambda: slopes()[:, 0]
-
-    def measure_jointly(self, z: Array, sample: Sample) -> Scores:
-        """Return the values and slopes."""
+        z = z.reshape(len(z), -1, sample.n)
         bell = np.exp(-0.5 * np.einsum("vki,vki->vi", z, z))
         span = 1 - np.exp(-0.5 * z.shape[1])
         return (1 - bell.mean(axis=1)) / span, lambda: z * (bell / span)[:, None]
@@ -74,9 +70,9 @@ class Holes(Index):
 class CentralMass(Holes):
     """One minus the holes index."""
 
-    def measure_jointly(self, z: Array, sample: Sample) -> Scores:
+    def measure(self, z: Array, sample: Sample) -> Scores:
         """Return the values and slopes."""
-        values, slopes = super().measure_jointly(z, sample)
+        values, slopes = super().measure(z, sample)
         return 1 - values, lambda: -slopes()
 
 
@@ -88,6 +84,8 @@ class Legendre(Index):
 
     def measure(self, z: Array, sample: Sample) -> Scores:
         """Return the values and slopes."""
+        if z.ndim == 3:
+            return self._measure_planes(z, sample)
         uniform = 2 * ndtr(z) - 1
         means = legendre.legvander(uniform, self.ORDER).mean(axis=1)
         means[:, 0] = 0
@@ -99,7 +97,7 @@ class Legendre(Index):
 
         return np.vecdot(series, means) / 2, slopes
 
-    def measure_jointly(self, z: Array, sample: Sample) -> Scores:
+    def _measure_planes(self, z: Array, sample: Sample) -> Scores:
         """Do so for a plane, with the products of polynomials up to the same order."""
         degrees = np.arange(self.ORDER + 1)
         basis = legendre.legvander(2 * ndtr(z) - 1, self.ORDER)
