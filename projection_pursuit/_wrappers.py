@@ -40,12 +40,6 @@ class Unwrapped(NamedTuple):
             Y = np.asarray(transformer.transform(Y)).reshape(len(Y), -1)
         return Y[:, 0] if np.ndim(y) == Y.shape[1] == 1 else Y
 
-    def restore_target(self, Y: Array) -> Array:
-        """Take our predictions (rows, outputs) back to those of the wrapper."""
-        for transformer in reversed(self.targets):
-            Y = np.asarray(transformer.inverse_transform(Y)).reshape(len(Y), -1)
-        return Y
-
     def output_names(self) -> list[str]:
         """Say what each output of eta is."""
         template = "{}"
@@ -135,11 +129,9 @@ def unwrap(wrapper: Any) -> Unwrapped:
         )
     *before, estimator = steps[: ours[-1] + 1]
     check_is_fitted(estimator)
-    return Unwrapped(
-        estimator,
-        [step for step in before if hasattr(step, "transform")],
-        [s.transformer_ for s in before if isinstance(s, TransformedTargetRegressor)],
-    )
+    wrapped = [s for s in before if isinstance(s, TransformedTargetRegressor)]
+    transformers = [step for step in before if hasattr(step, "transform")]
+    return Unwrapped(estimator, transformers, [s.transformer_ for s in wrapped])
 
 
 def flatten(wrapper: Any) -> Iterator[Any]:

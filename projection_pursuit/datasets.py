@@ -72,38 +72,22 @@ def make_ridge_regression(
     return (X, y, directions) if return_directions else (X, y)
 
 
-def _interaction(x1: Array, x2: Array) -> Array:
-    return 10.391 * ((x1 - 0.4) * (x2 - 0.6) + 0.36)
+_HWANG_SURFACES = "interaction", "radial", "harmonic", "additive", "complicated"
 
 
-def _radial(x1: Array, x2: Array) -> Array:
-    s = (x1 - 0.5) ** 2 + (x2 - 0.5) ** 2
-    return 24.234 * s * (0.75 - s)
-
-
-def _harmonic(x1: Array, x2: Array) -> Array:
+def _hwang_surface(name: str, x1: Array, x2: Array) -> Array:
     u, v = x1 - 0.5, x2 - 0.5
-    return 42.659 * (0.1 + u * (0.05 + u**4 - 10 * u**2 * v**2 + 5 * v**4))
-
-
-def _additive(x1: Array, x2: Array) -> Array:
-    first = 1.5 * (1 - x1) + np.exp(2 * x1 - 1) * np.sin(3 * np.pi * (x1 - 0.6) ** 2)
-    second = np.exp(3 * (x2 - 0.5)) * np.sin(4 * np.pi * (x2 - 0.9) ** 2)
-    return 1.3356 * (first + second)
-
-
-def _complicated(x1: Array, x2: Array) -> Array:
+    if name == "interaction":
+        return 10.391 * ((x1 - 0.4) * (x2 - 0.6) + 0.36)
+    if name == "radial":
+        return 24.234 * (u**2 + v**2) * (0.75 - (u**2 + v**2))
+    if name == "harmonic":
+        return 42.659 * (0.1 + u * (0.05 + u**4 - 10 * u**2 * v**2 + 5 * v**4))
+    if name == "additive":
+        first = 1.5 * (1 - x1) + np.exp(2 * u) * np.sin(3 * np.pi * (x1 - 0.6) ** 2)
+        return 1.3356 * (first + np.exp(3 * v) * np.sin(4 * np.pi * (x2 - 0.9) ** 2))
     first = np.exp(x1) * np.sin(13 * (x1 - 0.6) ** 2)
     return 1.9 * (1.35 + first * np.exp(-x2) * np.sin(7 * x2))
-
-
-_HWANG_SURFACES = {
-    "interaction": _interaction,
-    "radial": _radial,
-    "harmonic": _harmonic,
-    "additive": _additive,
-    "complicated": _complicated,
-}
 
 
 def make_hwang(
@@ -152,8 +136,7 @@ def make_hwang(
         X = np.column_stack([np.repeat(centres, side), np.tile(centres, side)])
     else:
         X = rng.uniform(size=(n_samples, 2))
-    y = _HWANG_SURFACES[function](X[:, 0], X[:, 1])
-    return X, y + noise * rng.standard_normal(n_samples)
+    return X, _hwang_surface(function, *X.T) + noise * rng.standard_normal(n_samples)
 
 
 #: Each sensor's usual reading and spread, its response to the speed, load and weather,
@@ -218,18 +201,16 @@ def make_bearing_sensors(
     check_scalar(n_samples, "n_samples", Integral, min_val=1)
     check_scalar(noise, "noise", Real, min_val=0)
     rng = check_random_state(random_state)
-    usual, spread, responses, weights = map(
-        np.array, zip(*_SENSORS.values(), strict=True)
-    )
+    fields = zip(*_SENSORS.values(), strict=True)
+    usual, spread, responses, weights = map(np.array, fields)
     unshared = np.sqrt(1 - np.sum(responses**2, axis=1))
     mixing = np.vstack([responses.T, np.diag(unshared)])
     standardised = rng.standard_normal((n_samples, len(mixing))) @ mixing
     directions = weights.T / np.linalg.norm(weights, axis=0)[:, None]
     deviations = np.linalg.norm(mixing @ directions.T, axis=0)
     spalling, heat, film = (standardised @ directions.T / deviations).T
-    wear = (
-        0.6 * np.logaddexp(0, 2 * spalling) + 0.5 * np.tanh(1.5 * heat) + 0.4 * film**2
-    )
+    wear = 0.6 * np.logaddexp(0, 2 * spalling) + 0.5 * np.tanh(1.5 * heat)
+    wear += 0.4 * film**2
     wear += noise * rng.standard_normal(n_samples)
     if target == "life":
         y = 9000 * np.exp(-wear / 3)

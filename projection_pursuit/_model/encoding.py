@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from .kinds.categorical import Levels, Scores
 from .kinds.fenced import MissingFlags, Numbers, Waves
 from .times import Times
 
+AnyKind = Numbers | Waves | MissingFlags | Scores | Levels
 KINDS: dict[str, Any] = {
     "numbers": Numbers,
     "waves": Waves,
@@ -66,19 +67,15 @@ class Encoding:
         mask[np.concatenate([kind.place for kind in kinds])] = True
         return mask
 
-    def locate(
-        self, e: int
-    ) -> tuple[Numbers | Waves | MissingFlags | Scores | Levels, int]:
+    def locate(self, e: int) -> tuple[AnyKind, int]:
         """Return the kind of encoded column e, and its number among that kind."""
         kind = next(kind for kind in self.kinds if e in kind.place)
         return kind, int(np.argmax(kind.place == e))
 
     def encode(self, raw: Array, blank: float = 0.0) -> Array:
         """Encode raw cells (input columns, rows), with `blank` where there is no value."""
-        raw, out = (
-            np.asarray(raw, dtype=float),
-            np.empty((len(self.mean), raw.shape[1])),
-        )
+        raw = np.asarray(raw, dtype=float)
+        out = np.empty((len(self.mean), raw.shape[1]))
         for kind in self.kinds:
             if len(kind.place):
                 kind.encode(raw, (self.mean, self.scale), blank, out)
@@ -98,9 +95,7 @@ class Encoding:
         """Name the encoded columns, given the names of the input columns."""
         names = np.array(inputs, dtype=object)[self.source]
         for kind in self.kinds:
-            names[kind.place] += np.array(
-                kind.suffixes(categories, times), dtype=object
-            )
+            names[kind.place] += np.array(kind.suffixes(categories, times), object)
         return names
 
     def groups(self) -> Array:
@@ -143,9 +138,7 @@ class Encoding:
         return kinds | write_arrays(self, FIELDS)
 
     @classmethod
-    def read(
-        cls, node: Node, categories: Categories, sizes: dict[str, int]
-    ) -> "Encoding":
+    def read(cls, node: Node, categories: Categories, sizes: dict[str, int]) -> Self:
         """Undo `write`, and check it."""
         counts = np.array([len(levels or ()) for levels in categories], dtype=np.int64)
         units = node.arrays(FIELDS, sizes)

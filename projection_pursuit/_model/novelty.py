@@ -39,7 +39,5 @@ class Novelty:
         with np.errstate(over="ignore"):
             far = np.abs(raw - self.centre[:, None]) / self.radius[:, None]
         watched = self.complete[encoding.source] > 0
-        others = np.maximum(
-            np.sqrt(squares), NEWLY_MISSING * blank[watched].any(axis=0)
-        )
-        return np.fmax(others, np.fmax.reduce(far, axis=0))
+        missing = NEWLY_MISSING * blank[watched].any(axis=0)
+        return np.fmax(np.maximum(np.sqrt(squares), missing), np.fmax.reduce(far))

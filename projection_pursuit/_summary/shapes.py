@@ -15,12 +15,11 @@ def shapes(fitted: Fitted) -> list[str]:
     main = fitted.model.main
     Z = main.grids[:, :1] + main.grids[:, 1:] * np.linspace(0, 1, 61)
     values, std = main.along(Z), main.term_std(Z)
-    return [
-        shape(values[j], std[j, k] / abs(main.loadings[j, k]))
-        if fitted.term_importances[j] and main.loadings[j, k]
-        else "flat"
-        for j, k in enumerate(np.abs(main.loadings).argmax(axis=1))
-    ]
+    found = ["flat"] * len(values)
+    for j, k in enumerate(np.abs(main.loadings).argmax(axis=1)):
+        if fitted.term_importances[j] and main.loadings[j, k]:
+            found[j] = shape(values[j], std[j, k] / abs(main.loadings[j, k]))
+    return found
 
 
 def shape(values: Array, std: Array) -> str:

@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -23,19 +22,14 @@ from .units import centred, centred_std, formula, labels, unit
 MAX_LEVELS, MAX_OUTPUTS, MAX_NAMES = 4, 3, 12
 #: Formulas and lists of names are broken into lines of so many characters.
 WIDTH = 72
+TOGETHER, RANDOM = "held out together", "random effect"
 #: The label and the text of each kind of finding.
 FINDINGS = {
-    GROUPS: (
-        "held out together",
-        "{size:,} groups, whose effects are {share} of the variance",
-    ),
-    REPEATS: ("held out together", "{size:,} sets of rows that repeat one subject"),
-    STRETCHES: ("held out together", "{size:,} stretches of time"),
-    LEVELS: (
-        "random effect",
-        "{column}, with {size:,} levels: {share} of the variance",
-    ),
-    TIME: ("random effect", "{column}, as a wandering level: {share} of the variance"),
+    GROUPS: (TOGETHER, "{size:,} groups, whose effects are {share} of the variance"),
+    REPEATS: (TOGETHER, "{size:,} sets of rows that repeat one subject"),
+    STRETCHES: (TOGETHER, "{size:,} stretches of time"),
+    LEVELS: (RANDOM, "{column}, with {size:,} levels: {share} of the variance"),
+    TIME: (RANDOM, "{column}, as a wandering level: {share} of the variance"),
     FORECASTS: ("held-out rows", "forecasts of the last {size:,} by {column}"),
 }
 
@@ -146,31 +140,12 @@ class Summary:
         return "\n".join(table.html() for table in self._tables())
 
     def _tables(self) -> Iterator[TextTable]:
-        overall = [
-            ("loss", self.loss),
-            ("distinct rows", f"{self.n_rows:,}"),
-            ("degrees of freedom", f"{self.dof:.1f}"),
-            ("training loss explained", f"{self.explained:.1%}"),
-            *self._held_out_rows(),
-            *self._found_rows(),
-            *zip_longest(
-                [f"beyond chance, at {LEVEL:.0%}"],
-                _lines(_listed(self.significant)),
-                fillvalue="",
-            ),
-            ("intercept", self._by_output(self.intercept)),
-        ]
-        yield TextTable(self.estimator, "<<", (), overall)
-        terms = [
-            (
-                str(j),
-                f"{term.importance:.1%}",
-                f"{term.dof:.1f}",
-                term.shape,
-                self._by_output(term.loadings) if term.importance else "",
-            )
-            for j, term in enumerate(self.terms)
-        ]
+        yield TextTable(self.estimator, "<<", (), list(self._overall_rows()))
+        terms = []
+        for j, term in enumerate(self.terms):
+            figures = f"{term.importance:.1%}", f"{term.dof:.1f}"
+            loadings = self._by_output(term.loadings) if term.importance else ""
+            terms.append((str(j), *figures, term.shape, loadings))
         header: Sequence[str]
         header = "term", "of the model", "dof", "shape", "loading (standard deviation)"
         yield TextTable("Terms", ">>><<", header, terms)
@@ -187,20 +162,25 @@ class Summary:
             columns = [(name, f"{share:.1%}") for name, share in self.columns]
             yield TextTable("Leading columns", "<>", ("column", "importance"), columns)
 
-    def _held_out_rows(self) -> Iterator[tuple[str, str]]:
-        if self.held_out is None:
-            return
-        linear, main, whole = (f"{score:.1%}" for score in self.held_out)
-        yield "held-out loss explained", f"{whole}, against {linear} for a linear model"
-        if share := self.detail_importance:
-            scores = f"held out, {whole} with it and {main} without"
-            yield "detail", f"{_percent(share)} of the variance; {scores}"
-            yield "detail works most on", _listed(self.detail_columns)
-
-    def _found_rows(self) -> Iterator[tuple[str, str]]:
+    def _overall_rows(self) -> Iterator[tuple[str, str]]:
+        yield "loss", self.loss
+        yield "distinct rows", f"{self.n_rows:,}"
+        yield "degrees of freedom", f"{self.dof:.1f}"
+        yield "training loss explained", f"{self.explained:.1%}"
+        if self.held_out is not None:
+            linear, main, whole = (f"{score:.1%}" for score in self.held_out)
+            scores = f"{whole}, against {linear} for a linear model"
+            yield "held-out loss explained", scores
+            if share := self.detail_importance:
+                scores = f"held out, {whole} with it and {main} without"
+                yield "detail", f"{_percent(share)} of the variance; {scores}"
+                yield "detail works most on", _listed(self.detail_columns)
         for kind, size, column, share in self.found[:MAX_NAMES]:
             label, text = FINDINGS[kind]
             yield label, text.format(size=size, column=column, share=_percent(share))
+        for place, line in enumerate(_lines(_listed(self.significant))):
+            yield "" if place else f"beyond chance, at {LEVEL:.0%}", line
+        yield "intercept", self._by_output(self.intercept)
 
     def _by_output(self, values: Array) -> str:
         largest = np.argsort(-np.abs(values), kind="stable")[:MAX_OUTPUTS]
@@ -211,14 +191,9 @@ class Summary:
     def _weight_rows(self) -> Iterator[Sequence[str]]:
         for j, term in enumerate(self.terms):
             for place, weight in enumerate(term.weights):
-                yield (
-                    "" if place else str(j),
-                    term.labels[place],
-                    f"{weight.standardised:.3f}",
-                    f"{weight.std_error:.3f}",
-                    number(weight.original),
-                    weight.unit,
-                )
+                start = "" if place else str(j), term.labels[place]
+                figures = f"{weight.standardised:.3f}", f"{weight.std_error:.3f}"
+                yield *start, *figures, number(weight.original), weight.unit
             if term.n_omitted:
                 yield "", f"({term.n_omitted} more)", "", "", "", ""
 
@@ -240,33 +215,26 @@ def summarise(
     variances, terms = encoding.variances(model.main.directions), []
     for j, shape in enumerate(shapes(fitted)):
         direction = directions[j] * (shape != "flat")
-        listed = [
-            e
-            for k in _leading(variances[j], max_features)
-            for e in _leading(
-                np.abs(direction) * (encoding.source == k), max_features and MAX_LEVELS
-            )
-        ]
         figures = np.column_stack([direction, errors[j], original[j]]).tolist()
-        units = {
-            e: unit(encoding, e, timed=encoding.source[e] in fitted.times)
-            for e in listed
-        }
-        weights = [
-            Weight._make([encoded_names[e], *figures[e], units[e]]) for e in listed
-        ]
+        weights, texts = [], []
+        for k in _leading(variances[j], max_features):
+            sizes = np.abs(direction) * (encoding.source == k)
+            for e in _leading(sizes, max_features and MAX_LEVELS):
+                per = unit(encoding, e, timed=k in fitted.times)
+                weights.append(Weight._make([encoded_names[e], *figures[e], per]))
+                texts.append(written[e])
         importance, dof = float(fitted.term_shares[j]), float(fitted.term_dof[j])
         loadings = model.main.loadings[j].copy()
-        n_omitted = int(np.count_nonzero(direction)) - len(listed)
-        texts = (
-            [written[e] for e in listed],
-            " ".join(formula(encoding, direction, written)),
-        )
-        terms.append(Term(importance, dof, shape, loadings, weights, n_omitted, *texts))
+        n_omitted = int(np.count_nonzero(direction)) - len(weights)
+        listed = weights, n_omitted, texts
+        projection = " ".join(formula(encoding, direction, written))
+        terms.append(Term(importance, dof, shape, loadings, *listed, projection))
     loss = getattr(estimator, "loss", "log_loss")
     # Adding one number to every class's logit changes nothing.
     n_intercepts = len(model.intercept) - (fitted.link == "softmax")
     shares, held_out = fitted.feature_importances, fitted.held_out
+    detailed = _leading(detail_shares(fitted), max_features)
+    significant = _leading(shares * (pvalues(fitted) < LEVEL), None)
     return Summary(
         estimator=type(estimator).__name__,
         loss=f"quantile {estimator.quantile:g}" if loss == "quantile" else loss,
@@ -279,12 +247,8 @@ def summarise(
             for kind, size, k, share in fitted.found
         ],
         detail_importance=fitted.detail_importance,
-        detail_columns=[
-            names[k] for k in _leading(detail_shares(fitted), max_features)
-        ],
-        significant=[
-            names[k] for k in _leading(shares * (pvalues(fitted) < LEVEL), None)
-        ],
+        detail_columns=[names[k] for k in detailed],
+        significant=[names[k] for k in significant],
         outputs=outputs,
         intercept=model.intercept.copy(),
         columns=[(names[k], float(shares[k])) for k in _leading(shares, max_features)],

@@ -32,20 +32,14 @@ class TextTable(NamedTuple):
         """Return the table as an HTML element."""
         head = f"<thead>{self._row(self.header, 'th')}</thead>" if self.header else ""
         body = "\n".join(self._row(row, "td") for row in self.rows)
-        caption = (
-            '<caption style="caption-side:top;text-align:left;font-weight:bold">'
-            f"{_markup(self.title)}</caption>"
-        )
-        return (
-            f'<table class="{_NO_MATHS}">{caption}{head}<tbody>{body}</tbody></table>'
-        )
+        style = "caption-side:top;text-align:left;font-weight:bold"
+        top = f'<caption style="{style}">{_markup(self.title)}</caption>{head}'
+        return f'<table class="{_NO_MATHS}">{top}<tbody>{body}</tbody></table>'
 
     def _row(self, cells: Sequence[str], tag: str) -> str:
-        sides = ("left" if side == "<" else "right" for side in self.sides)
-        parts = (
-            f'<{tag} style="text-align:{side}">{_markup(cell)}</{tag}>'
-            for cell, side in zip(cells, sides, strict=True)
-        )
+        styles = {"<": "text-align:left", ">": "text-align:right"}
+        pairs = zip(map(_markup, cells), map(styles.get, self.sides), strict=True)
+        parts = (f'<{tag} style="{style}">{cell}</{tag}>' for cell, style in pairs)
         return f"<tr>{''.join(parts)}</tr>"
 
 

@@ -19,9 +19,7 @@ def output_names(estimator: Any, transform: str = "{}") -> list[str]:
         start = "log odds of " if fitted.link == "logit" else "logit of "
         return [f"{start}{names[0] + '=' if names else ''}{label}" for label in labels]
     if len(names) != len(labels):
-        names = [f"y[{k}]" for k in labels]
-        if fitted.single_output:
-            names = ["y"]
+        names = ["y"] if fitted.single_output else [f"y[{k}]" for k in labels]
     start = "log mean of " if fitted.link == "log" else ""
     return [start + transform.format(name) for name in names]
 
@@ -33,6 +31,5 @@ def one_line(text: Any) -> str:
 
 def number(value: float, digits: int = 4) -> str:
     """Round to significant digits, and keep everyday sizes out of exponent form."""
-    return (
-        f"{value:.0f}" if 10**digits <= abs(value) < 1e7 else f"{value + 0:.{digits}g}"
-    )
+    plain = 10**digits <= abs(value) < 1e7
+    return f"{value:.0f}" if plain else f"{value + 0:.{digits}g}"

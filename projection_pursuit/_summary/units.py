@@ -102,10 +102,8 @@ def unit(encoding: Encoding, e: int, *, timed: bool = False) -> str:
     if fenced:
         spread = min(high, kind.high[i]) - max(low, kind.low[i])
         ends = ("from", low), ("to" if np.isfinite(low) else "up to", high)
-        said = (
-            f" {word} {_place(end, spread)}" for word, end in ends if np.isfinite(end)
-        )
-        text += ", for x" + "".join(said)
+        said = [f"{word} {_place(x, spread)}" for word, x in ends if np.isfinite(x)]
+        text += f", for x {' '.join(said)}"
     return text
 
 

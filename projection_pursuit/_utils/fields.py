@@ -47,10 +47,8 @@ def write_arrays(record: Any, fields: Fields) -> dict[str, Any]:
             )
         if field.packed:
             raw = array.astype(array.dtype.newbyteorder("<")).tobytes()
-            written[key] = {
-                "shape": list(array.shape),
-                "base64": base64.b64encode(raw).decode(),
-            }
+            text = base64.b64encode(raw).decode()
+            written[key] = {"shape": list(array.shape), "base64": text}
         else:
             cells = array.astype(object)
             cells[np.isinf(array)] = None
@@ -109,10 +107,8 @@ class Node:
         nulls = np.equal(cells, np.array(None)) & (field.null is not None)
         cells[nulls] = 0
         whole = field.dtype != "float64"
-        self.require(
-            set(map(type, cells.flat)) <= ({int} if whole else {int, float}),
-            "hold integers" if whole else "hold numbers",
-        )
+        types, kind = ({int}, "integers") if whole else ({int, float}, "numbers")
+        self.require(set(map(type, cells.flat)) <= types, f"hold {kind}")
         try:
             array = cells.astype(field.dtype)
         except OverflowError as error:
@@ -141,6 +137,5 @@ class Node:
             if length > 0:
                 sizes.setdefault(axis, length)
         wanted = ", ".join(f"{axis}={sizes.get(axis, '1 or more')}" for axis in axes)
-        self.require(
-            shape == tuple(map(sizes.get, axes)), f"have shape ({wanted}), not {shape}"
-        )
+        expected = tuple(map(sizes.get, axes))
+        self.require(shape == expected, f"have shape ({wanted}), not {shape}")

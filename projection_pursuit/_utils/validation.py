@@ -73,10 +73,8 @@ def check_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
         if isinstance(y, list | tuple) and target.dtype.kind == "U":
             sorted(y)  # NumPy has made text of any NaN or number among the labels.
         # Hashing objects is far quicker than sorting them.
-        distinct = (
-            np.fromiter(set(target), object) if target.dtype == object else target
-        )
-        classes = np.unique(distinct)
+        hashed = target.dtype == object
+        classes = np.unique(np.fromiter(set(target), object) if hashed else target)
         labels = classes.searchsorted(target)
     except TypeError as error:
         raise ValueError(

@@ -138,8 +138,12 @@ def bootstrap_directions(
             size = n_units
 
         def directions(rows: Array) -> Array:
+            """Refit, and reorder and flip the result to lie nearest to the fit."""
             found = refit(rows)
-            found[~flat] = align(found[~flat], fitted[~flat])
+            cosines = fitted[~flat] @ found[~flat].T
+            places, matches = linear_sum_assignment(np.abs(cosines), maximize=True)
+            signs = np.copysign(1, cosines[places, matches])
+            found[~flat] = found[~flat][matches] * signs[:, None]
             return found
 
         def resample(seed: int) -> Array:
@@ -164,10 +168,3 @@ def interval(samples: Array, alpha: float) -> Array:
     """Return the low and high ends that leave out `alpha` of the `samples`."""
     # NumPy's default quantiles of 100 resamples would cover 93% in place of 95%.
     return np.quantile(samples, [alpha / 2, 1 - alpha / 2], 0, method="weibull")
-
-
-def align(found: Array, reference: Array) -> Array:
-    """Reorder and flip unit directions (terms, columns) to lie nearest to `reference`."""
-    cosines = reference @ found.T
-    places, matches = linear_sum_assignment(np.abs(cosines), maximize=True)
-    return found[matches] * np.copysign(1, cosines[places, matches])[:, None]

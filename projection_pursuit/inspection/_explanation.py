@@ -105,9 +105,8 @@ def explain(
         cells = _as_given(cells, names, cells_of(X), inner.given_names())
         for k, levels in enumerate(fitted.categories):
             if levels is None and k not in fitted.times:
-                with suppress(
-                    TypeError, ValueError
-                ):  # A step has made numbers of text.
+                # A step may have made numbers of text.
+                with suppress(TypeError, ValueError):
                     data[:, k] = np.array(list(map(plain, cells[:, k])), dtype=float)
     return Explanation(values, base_values, data, names, inner.output_names(), cells)
 
@@ -124,21 +123,17 @@ def cells_of(X: Any) -> Array:
         array = column.to_numpy()
         if getattr(column.dtype, "time_zone", None):  # NumPy would show them in UTC.
             array = np.array(column.to_list(), dtype=object)
-        # As objects, nanoseconds would be bare integers.
-        cells[:, k] = (
-            array.astype(f"{array.dtype.kind}8[us]")
-            if array.dtype.kind in "mM"
-            else array
-        )
+        if array.dtype.kind in "mM":  # As objects, nanoseconds would be bare integers.
+            array = array.astype(f"{array.dtype.kind}8[us]")
+        cells[:, k] = array
     return cells
 
 
 def _as_given(data: Array, names: list[str], given: Array, known: list[str]) -> Array:
     """Show the user's own cells, for the columns that keep their names in a pipeline."""
     places = {name: k for k, name in enumerate(known)}
-    data = data.astype(
-        np.result_type(data, object if given.dtype.kind not in "biuf" else given)
-    )
+    numeric = given.dtype.kind in "biuf"
+    data = data.astype(np.result_type(data, given) if numeric else object)
     for k, name in enumerate(names):
         # A ColumnTransformer puts the name of its step first.
         if (place := places.get(name, places.get(name.partition("__")[2]))) is not None:

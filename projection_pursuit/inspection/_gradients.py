@@ -1,6 +1,7 @@
 """The slopes of the prediction, per raw unit of each column."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -53,26 +54,27 @@ def gradients(estimator: Any, X: ArrayLike) -> Array:
     def measure(raw: Array) -> Array:
         encoded = fitted.encoding.encode(raw)
         found = model.slopes(encoded) * fitted.encoding.derivatives(raw)
-        return (
-            found * np.exp(model.eta(encoded))[:, None]
-            if fitted.link == "log"
-            else found
-        )
+        if fitted.link == "log":
+            return found * np.exp(model.eta(encoded))[:, None]
+        return found
 
     found = by_input_column(fitted, table, measure)
     if inner.steps:
         found = _through_steps(inner, X, table, found)
     if inner.targets:
         predicted = np.reshape(ours.predict(prepared), (len(table), -1))
-        chain = [
-            _slopes(_moving(inner, predicted, k), p) for k, p in enumerate(predicted.T)
-        ]
+        restore = partial(_restored, inner, predicted)
+        chain = [_slopes(partial(restore, k), p) for k, p in enumerate(predicted.T)]
         found = found @ np.stack(chain, axis=1)
     return found[:, :, 0] if fitted.single_output else found
 
 
-def _moving(inner: Unwrapped, predicted: Array, k: int) -> Callable[[Array], Array]:
-    return lambda cells: inner.restore_target(_with_column(predicted, k, cells))
+def _restored(inner: Unwrapped, predicted: Array, k: int, cells: Array) -> Array:
+    """Take our predictions, with `cells` for output k, back to those of the wrapper."""
+    Y = _with_column(predicted, k, cells)
+    for transformer in reversed(inner.targets):
+        Y = np.asarray(transformer.inverse_transform(Y)).reshape(len(Y), -1)
+    return Y
 
 
 def _through_steps(inner: Unwrapped, X: Any, table: Array, found: Array) -> Array:

@@ -109,26 +109,18 @@ def view_significance(
 
         def null(seed: int) -> Array:
             rng = np.random.default_rng(seed)
-            shuffled = (
-                rows._replace(labels=rng.permutation(rows.labels))
-                if search.index.supervised
-                else rows._replace(cells=rng.permuted(rows.cells, axis=1))
-            )
+            if search.index.supervised:
+                shuffled = rows._replace(labels=rng.permutation(rows.labels))
+            else:
+                shuffled = rows._replace(cells=rng.permuted(rows.cells, axis=1))
             starts = np.random.RandomState(seed)
             return find_views(sphere(shuffled, search), search, starts).values
 
         nulls = np.array(list(mapper(null, seeds)))
-    return ViewSignificance(_pvalues(observed, nulls), observed, nulls)
-
-
-def _pvalues(observed: Array, nulls: Array) -> Array:
-    """Step down the components.
-
-    What follows real structure is the best that noise can give, and not its second best.
-    """
+    # What follows real structure is the best that noise can give, not its second best.
     pvalues, rank = [], 0
     for value in observed:
         as_high = nulls[:, rank] >= value - 1e-9 * abs(value)
         pvalues.append((1 + as_high.sum()) / (1 + len(nulls)))
         rank += pvalues[-1] > REAL
-    return np.array(pvalues)
+    return ViewSignificance(np.array(pvalues), observed, nulls)

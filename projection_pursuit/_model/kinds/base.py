@@ -13,6 +13,7 @@ Category = str | float
 Categories = tuple[tuple[Category, ...] | None, ...]
 #: The mean and the scale of every encoded column.
 Units = tuple[Array, Array]
+Arrays = tuple[Array, ...]
 INDEX = Field("count", "int64")
 
 
@@ -42,9 +43,8 @@ class Kind(ABC):
         """Read and check the FIELDS, given each input column's number of categories."""
         sizes = {"count": len(node["place"].entries())}
         source = node.arrays(Kind.FIELDS, sizes)["source"]
-        node["source"].require(
-            (source >= 0) & (source < len(n_categories)), "be input columns"
-        )
+        known = (source >= 0) & (source < len(n_categories))
+        node["source"].require(known, "be input columns")
         return cls._read(node, source, n_categories)
 
     @classmethod

@@ -13,7 +13,7 @@ from ..._utils.fields import Field, Node
 from ..._utils.jit import kernel
 from ..plan import Lookup, cast
 from ..times import Times
-from .base import Categories, Kind, Units
+from .base import Arrays, Categories, Kind, Units
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Levels(Kind):
 
     def encode(self, raw: Array, units: Units, blank: float, out: Array) -> None:
         arrays = self.place, self.source, self.slots, self.offsets
-        _encode_levels(raw, arrays, units, blank, out)
+        _encode(raw, arrays, True, units, blank, out)
 
     def slots_of(self, k: int) -> Array:
         """Return the slot of each category of input column k."""
@@ -81,7 +81,7 @@ class Scores(Kind):
 
     def encode(self, raw: Array, units: Units, blank: float, out: Array) -> None:
         arrays = self.place, self.source, self.values, self.offsets
-        _encode_scores(raw, arrays, units, blank, out)
+        _encode(raw, arrays, False, units, blank, out)
 
     def run(self, i: int) -> Array:
         """Return the values of column i of this kind."""
@@ -92,9 +92,8 @@ class Scores(Kind):
         return np.array_equal(np.sort(self.run(i)), np.arange(len(self.run(i))))
 
     def suffixes(self, categories: Categories, times: Times) -> list[str]:
-        found = [
-            "=(rank)" if self.is_rank(i) else "=(level)" for i in range(len(self.place))
-        ]
+        ranked = map(self.is_rank, range(len(self.place)))
+        found = ["=(rank)" if is_rank else "=(level)" for is_rank in ranked]
         # Stored models of formats 1 and 2 may hold learnt scores.
         learnt = np.flatnonzero([(self.run(i) % 1).any() for i in range(len(found))])
         for k in np.unique(self.source[learnt]):
@@ -119,26 +118,17 @@ class Scores(Kind):
 
 
 @kernel
-def _encode_levels(
-    raw: Array, arrays: tuple[Array, ...], units: Units, blank: float, out: Array
+def _encode(
+    raw: Array, arrays: Arrays, levels: bool, units: Units, blank: float, out: Array
 ) -> None:
-    place, source, slots, offsets = arrays
+    place, source, entries, offsets = arrays
     for a, e in enumerate(place):
         cells, row, mean, scale = raw[source[a]], out[e], units[0][e], units[1][e]
-        run = slots[offsets[source[a]] : offsets[source[a] + 1]]
+        owner = source[a] if levels else a  # A column's levels share one run.
+        run = entries[offsets[owner] : offsets[owner + 1]]
         for i in range(len(cells)):
-            listed = 0 <= cells[i] < len(run)
-            row[i] = ((run[int(cells[i])] == e) - mean) / scale if listed else blank
-
-
-@kernel
-def _encode_scores(
-    raw: Array, arrays: tuple[Array, ...], units: Units, blank: float, out: Array
-) -> None:
-    place, source, values, offsets = arrays
-    for a, e in enumerate(place):
-        cells, row, mean, scale = raw[source[a]], out[e], units[0][e], units[1][e]
-        run = values[offsets[a] : offsets[a + 1]]
-        for i in range(len(cells)):
-            listed = 0 <= cells[i] < len(run)
-            row[i] = (run[int(cells[i])] - mean) / scale if listed else blank
+            if 0 <= cells[i] < len(run):
+                entry = run[int(cells[i])]
+                row[i] = ((entry == e if levels else entry) - mean) / scale
+            else:
+                row[i] = blank

@@ -10,11 +10,10 @@ from ..._utils.fields import OF_X, Field, Node
 from ..._utils.jit import kernel
 from ..plan import FlagCells, NumberCells, WaveCells, cast, cast_limits, unless_zero
 from ..times import CALENDAR, DATES, Times
-from .base import INDEX, Categories, Kind, Units
+from .base import INDEX, Arrays, Categories, Kind, Units
 
 LOW, HIGH = (Field("count", null=end, most=OF_X) for end in (-np.inf, np.inf))
 FINITE = Field("count", most=OF_X)
-Arrays = tuple[Array, ...]
 
 
 @dataclass(frozen=True)
@@ -97,9 +96,8 @@ class Numbers(Fenced):
         centre = np.where(warped, self.origin[kept], centre)
         fill, rounded = mean - np.where(warped, 0, centre), cast(centre, dtype)
         ends = np.array([self.low[kept], self.high[kept]]) - centre
-        low, high = (
-            cast_limits(ends, dtype) if np.isfinite(ends).any() else (None, None)
-        )
+        clipped = np.isfinite(ends).any()
+        low, high = cast_limits(ends, dtype) if clipped else (None, None)
         table = NumberCells(
             self.source[kept],
             unless_zero(rounded, dtype),
@@ -129,9 +127,8 @@ class Waves(Fenced):
     FIELDS = Fenced.FIELDS | dict(period=FINITE, harmonic=INDEX, middle=FINITE)
 
     def encode(self, raw: Array, units: Units, blank: float, out: Array) -> None:
-        _encode_waves(
-            raw, self._arrays, (self.period, self.harmonic), units, blank, out
-        )
+        shapes = self.period, self.harmonic
+        _encode_waves(raw, self._arrays, shapes, units, blank, out)
 
     def derivatives(self, cells: Array) -> Array:
         turned = list(map(wave, cells.astype(float), self.period, -self.harmonic))
@@ -195,10 +192,8 @@ def wave(cells: Array, period: float, harmonic: int) -> Array:
 def _encode_numbers(
     raw: Array, fenced: Arrays, shapes: Arrays, units: Units, blank: float, out: Array
 ) -> None:
-    (place, source, fence_low, fence_high), (lows, highs, origins, widths) = (
-        fenced,
-        shapes,
-    )
+    place, source, fence_low, fence_high = fenced
+    lows, highs, origins, widths = shapes
     for a, e in enumerate(place):
         cells, row, mean, scale = raw[source[a]], out[e], units[0][e], units[1][e]
         low, high, origin, width = lows[a], highs[a], origins[a], widths[a]
