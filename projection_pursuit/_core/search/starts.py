@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from ..._utils.arrays import Array
 from ..losses.base import Derivatives
@@ -102,8 +101,5 @@ def _screen(state: State, directions: Array) -> tuple[Array, ...]:
     prior = curvature[:1].sum() / N_BINS / 4
     residual += prior * BIN_CENTRES[:, None] * slopes[:, None]
     curvature += prior
-    for c in np.flatnonzero((directions != 0) @ (state.objective.rows.signs != 0)):
-        sums, weights = residual[c, :, 0], curvature[c, :, 0]
-        sums[:] = weights * isotonic_regression(sums / weights, weights=weights).x
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return directions, residual, curvature, gain
