@@ -18,12 +18,12 @@ class NumberCells(NamedTuple):
     column: Array
     centre: Array | None
     rest: Array | None  # what the type could not hold of the centre
-    low: Array | None  # from the centre
-    high: Array | None
-    fence_low: Array | None
-    fence_high: Array | None
-    width: Array | None
-    fill: Array | None  # the cell for a missing value, if not 0
+    low: Array | None = None  # from the centre
+    high: Array | None = None
+    fence_low: Array | None = None
+    fence_high: Array | None = None
+    width: Array | None = None
+    fill: Array | None = None  # the cell for a missing value, if not 0
 
 
 class WaveCells(NamedTuple):
@@ -61,13 +61,13 @@ class Lookup(NamedTuple):
         return cls(column, size.cumsum() - size, size, np.concatenate(tables))
 
 
-FencedCells = NumberCells | WaveCells | FlagCells
+Cells = NumberCells | WaveCells | FlagCells | Lookup
 
 
 class Inputs(NamedTuple):
     """What is read of a raw row. A category that is not listed adds nothing."""
 
-    cells: list[FencedCells | Lookup]
+    cells: list[Cells]
     levels: Lookup | None  # of rows of effects
 
     def columns(self, of_type: type = tuple) -> list[int]:

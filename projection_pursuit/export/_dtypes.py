@@ -7,15 +7,12 @@ from .._model.plan import cast
 from .._utils.arrays import Array
 from .._utils.validation import check_option
 
-DTYPES: dict[str, np.dtype] = {
-    "double": np.dtype(np.float64),
-    "float": np.dtype(np.float32),
-}
+DTYPES = {"double": np.float64, "float": np.float32}
 
 
 def check_dtype(dtype: str) -> np.dtype:
     """Return the NumPy type of a C type's name."""
-    return DTYPES[check_option(dtype, "dtype", DTYPES)]
+    return np.dtype(DTYPES[check_option(dtype, "dtype", DTYPES)])
 
 
 def least_probability(dtype: np.dtype) -> Array:

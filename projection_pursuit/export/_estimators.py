@@ -1,6 +1,6 @@
 """The estimators that can be exported."""
 
-from typing import Any
+from typing import Any, get_args
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,11 +13,7 @@ Estimator = (
     | ProjectionPursuitClassifier
     | ProjectionPursuitTransformer
 )
-ESTIMATORS: dict[str, Any] = {
-    "ProjectionPursuitRegressor": ProjectionPursuitRegressor,
-    "ProjectionPursuitClassifier": ProjectionPursuitClassifier,
-    "ProjectionPursuitTransformer": ProjectionPursuitTransformer,
-}
+ESTIMATORS: dict[str, Any] = {kind.__name__: kind for kind in get_args(Estimator)}
 
 
 def check_model(model: Any) -> None:

@@ -60,9 +60,8 @@ def _inverse(scaler: Any) -> tuple[Array, Array]:
     """Return the shift and gain that undo a scaler."""
     if type(scaler) not in SCALERS or getattr(scaler, "clip", False):
         raise _refusal(scaler)
-    shift = np.asarray(scaler.inverse_transform(np.zeros((1, scaler.n_features_in_))))[
-        0
-    ]
+    zeros = np.zeros((1, scaler.n_features_in_))
+    shift = np.asarray(scaler.inverse_transform(zeros))[0]
     gain = np.ones(len(shift)) if scaler.scale_ is None else scaler.scale_
     # A column that was empty in training has NaN for both.
     gain = np.nan_to_num(1 / gain if type(scaler) is MinMaxScaler else gain, nan=1.0)

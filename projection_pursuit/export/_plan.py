@@ -6,11 +6,9 @@ import numpy as np
 
 from .._classifier import ProjectionPursuitClassifier
 from .._explore.projection import Projection
-from .._model.encoding import Categories
 from .._model.fitted import Fitted
 from .._model.plan import Inputs, cast
 from .._model.reader import Reader
-from .._model.times import Times
 from .._tables.names import column_names
 from .._transformer import ProjectionPursuitTransformer
 from .._utils.arrays import Array
@@ -24,15 +22,19 @@ class Plan(NamedTuple):
     part is the `Sums` that are its projections.
     """
 
-    categories: Categories
-    times: Times
     inputs: Inputs
     parts: list[Any]
     intercept: Array
-    link: str | None = (
-        None  # "identity", "log" or "softmax", unless it is a transformer
-    )
+    link: str | None = None  # "identity", "log" or "softmax"; a transformer has none
     costs: Array | None = None
+    binary: bool = False
+
+
+def fit_of(model: Estimator) -> Fitted | Projection:
+    """Return the record that has the estimator's categories, times and encoding."""
+    if isinstance(model, ProjectionPursuitTransformer):
+        return model._projection
+    return model._fitted
 
 
 def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
@@ -41,41 +43,33 @@ def make_plan(model: Estimator, dtype: np.dtype) -> Plan:
     if isinstance(model, ProjectionPursuitTransformer):
         views = model._projection
         used = np.count_nonzero(views.directions, axis=0) > 0
-        _check_rounding(views, used, dtype, column_names(model))
+        _check_rounding(model, used, dtype)
         reader = Reader(views.encoding, used, dtype)
         zeros = np.zeros(len(views.directions), dtype)
         sums = reader.sums(views.directions.T, zeros)
-        return Plan(views.categories, views.times, reader.inputs, [sums], zeros)
+        return Plan(reader.inputs, [sums], zeros)
 
     fitted = model._fitted
-    encoding, parts, binary = (
-        fitted.encoding,
-        fitted.model.parts,
-        fitted.link == "logit",
-    )
+    encoding, parts = fitted.encoding, fitted.model.parts
+    binary = fitted.link == "logit"
     used, centres = np.zeros(len(encoding.mean), bool), encoding.mean.copy()
     for part in parts:
         part.mark_inputs(encoding, used, centres)
-    _check_rounding(fitted, used, dtype, column_names(model))
+    _check_rounding(model, used, dtype)
     reader = Reader(encoding, used, dtype, centres)
     costs = model._costs() if isinstance(model, ProjectionPursuitClassifier) else None
-    return Plan(
-        fitted.categories,
-        fitted.times,
-        reader.inputs,
-        [part.plan(reader) for part in parts],
-        cast(np.pad(fitted.model.intercept, (int(binary), 0)), dtype),
-        "softmax" if binary else fitted.link,
-        None if costs is None else cast(costs, dtype),
-    )
+    costs = None if costs is None else cast(costs, dtype)
+    intercept = cast(np.pad(fitted.model.intercept, (int(binary), 0)), dtype)
+    tables = [part.plan(reader) for part in parts]
+    link = "softmax" if binary else fitted.link
+    return Plan(reader.inputs, tables, intercept, link, costs, binary)
 
 
-def _check_rounding(
-    fitted: Fitted | Projection, used: Array, dtype: np.dtype, names: list[str]
-) -> None:
+def _check_rounding(model: Estimator, used: Array, dtype: np.dtype) -> None:
     """Refuse a type that blurs a time or a cycle by over a thousandth of its length."""
     if dtype != np.float32:
         return
+    fitted, names = fit_of(model), column_names(model)
     encoding = fitted.encoding
     numbers, waves = encoding.numbers, encoding.waves
     middle, length = encoding.mean.copy(), encoding.scale.copy()

@@ -22,18 +22,14 @@ def eta(plan: Plan) -> list[str]:
     """Define `$name_eta`."""
     start = loop("k", "$name_N_OUTPUTS", "eta[k] = intercept[k];")
     body = [*read(plan.inputs), *tables(intercept=plan.intercept), *start]
+    out = "eta[1 + k]" if plan.binary else "eta[k]"
     for part in plan.parts:
-        body += block("", EMITTERS[type(part)](part, plan.inputs, len(plan.intercept)))
+        body += block("", EMITTERS[type(part)](part, plan.inputs, out))
     return function(
         "For use in this header: the outputs before the link.",
         "void $name_eta(const $T *x, $T *eta)",
         body,
     )
-
-
-def _output(count: int, n_outputs: int) -> str:
-    """Name output k of a part, whose `count` outputs are the last of eta's."""
-    return "eta[k]" if count == n_outputs else f"eta[{n_outputs - count} + k]"
 
 
 def _as_splines(curves: list[Array]) -> tuple[Array, list[Array]] | None:
@@ -52,15 +48,13 @@ def _as_splines(curves: list[Array]) -> tuple[Array, list[Array]] | None:
     for pieces in curves:
         local = pieces @ np.linalg.inv(basis)
         controls.append(np.append(local[:-1, 0], local[-1]))
-        if (
-            np.abs(sliding_window_view(controls[-1], order) @ basis - pieces).max()
-            > 1e-11
-        ):
+        joined = sliding_window_view(controls[-1], order) @ basis
+        if np.abs(joined - pieces).max() > 1e-11:
             return None
     return basis, controls
 
 
-def _ridge_terms(curves: RidgePlan, inputs: Inputs, n_outputs: int) -> list[str]:
+def _ridge_terms(curves: RidgePlan, inputs: Inputs, out: str) -> list[str]:
     order, dtype, runs = curves.pieces[0].shape[1], curves.low.dtype, curves.pieces
     if compact := _as_splines(runs):
         basis, runs = compact
@@ -97,22 +91,18 @@ def _ridge_terms(curves: RidgePlan, inputs: Inputs, n_outputs: int) -> list[str]
             "value += trend * excess;",
         ]
     n_terms, width = curves.loading.shape
-    output = [
-        "$T sum = 0;",
-        *loop("j", n_terms, "sum += loading[j][k] * z[j];"),
-        f"{_output(width, n_outputs)} += sum;",
-    ]
+    weigh = loop("j", n_terms, "sum += loading[j][k] * z[j];")
     return [
         *add_up(curves.sums, inputs, "z", box=trends.box if trends else None),
         *tables(ends=np.column_stack(ends), first=first[:-1], count=count),
         *shapes,
         *tables(loading=curves.loading),
         *loop("j", n_terms, *term, "z[j] = value;"),
-        *loop("k", width, *output),
+        *loop("k", width, "$T sum = 0;", *weigh, f"{out} += sum;"),
     ]
 
 
-def _detail(detail: DetailPlan, inputs: Inputs, n_outputs: int) -> list[str]:
+def _detail(detail: DetailPlan, inputs: Inputs, out: str) -> list[str]:
     (n_terms, width, n_points), lines = detail.curves.shape, ["/* The detail. */"]
     if n_ranked := len(detail.cell):
         n_knots = detail.knots.shape[1]
@@ -150,12 +140,12 @@ def _detail(detail: DetailPlan, inputs: Inputs, n_outputs: int) -> list[str]:
         *tables(curves=detail.curves, gain=detail.gain),
         f"$T sum[{width}] = {{0}};",
         *loop("j", n_terms, *term),
-        *loop("k", width, f"{_output(width, n_outputs)} += gain[k] * sum[k];"),
+        *loop("k", width, f"{out} += gain[k] * sum[k];"),
     ]
 
 
-#: For each type of a part's plan, the statements that add the part into `eta`.
-EMITTERS: dict[type, Callable[[Any, Inputs, int], list[str]]] = {
+#: For each type of a part's plan, the statements that add its output k into `out`.
+EMITTERS: dict[type, Callable[[Any, Inputs, str], list[str]]] = {
     RidgePlan: _ridge_terms,
     DetailPlan: _detail,
 }

@@ -5,17 +5,21 @@ for the type, and `$f` for the suffix of that type's functions in math.h.
 """
 
 import json
+import re
 from collections.abc import Sequence
-from string import Template
 
 import numpy as np
 
 from ..._model.encoding import Categories
 from ..._model.plan import Inputs
-from ..._model.times import Times, zone_of
+from ..._model.times import zone_of
+from ..._tables.names import column_names
 from ..._utils.arrays import Array
+from .._estimators import Estimator
+from .._plan import fit_of
 from .text import C_TYPES, block, check_name, declared_bytes, function, string
 
+_TEXT = "const char *"
 _OPENING = """\
 /* Written by projection_pursuit. C99 or C++; link with -lm.
    It reads {n_read:,} of {n_columns:,} columns. Its tables of numbers take {size:,} bytes.
@@ -32,29 +36,21 @@ _OPENING = """\
 
 def header(
     name: str,
+    model: Estimator,
     inputs: Inputs,
     dtype: np.dtype,
-    *,
-    columns: Sequence[str],
-    categories: Categories,
-    times: Times,
-    classes: Array | None,
     sizes: dict[str, int],
     functions: list[str],
     extras: Sequence[str] = (),
 ) -> str:
     """Return a header whose `functions` read the `inputs`. Its size leaves out `extras`."""
     check_name(name)
+    fitted, columns = fit_of(model), list(map(string, column_names(model)))
     sizes = {"FEATURES": len(columns)} | sizes
-    names = _lookup(
-        "The name of input column i.",
-        "const char *",
-        "feature_name",
-        list(map(string, columns)),
-    )
-    if any(levels is not None for levels in categories):
-        names += _categories(categories)
-    if classes is not None:
+    names = _lookup("The name of input column i.", _TEXT, "feature_name", columns)
+    if any(levels is not None for levels in fitted.categories):
+        names += _categories(fitted.categories)
+    if (classes := getattr(model, "classes_", None)) is not None:
         sizes["CLASSES"] = len(classes)
         names += _labels(classes)
     lines = [
@@ -64,7 +60,7 @@ def header(
             size=declared_bytes(functions),
             zones="".join(
                 f"\n   To x[{k}] add the offset from UTC that {zone} has at that instant."
-                for k, kind in times.items()
+                for k, kind in fitted.times.items()
                 if (zone := zone_of(kind)) not in (None, "UTC")
             ),
         ),
@@ -75,13 +71,8 @@ def header(
         "\n#endif\n",
     ]
     kind = C_TYPES[dtype.name]
-    return _Text("\n".join(lines)).substitute(
-        name=name, NAME=name.upper(), T=kind, f="f" * (kind == "float")
-    )
-
-
-class _Text(Template):
-    idpattern = "name|NAME|T|f"
+    words = dict(name=name, NAME=name.upper(), T=kind, f="f" * (kind == "float"))
+    return re.sub(r"\$(name|NAME|T|f)", lambda found: words[found[1]], "\n".join(lines))
 
 
 def _sizes(name: str, sizes: dict[str, int]) -> list[str]:
@@ -108,26 +99,24 @@ def _sizes(name: str, sizes: dict[str, int]) -> list[str]:
     return [*lines, "#endif"]
 
 
-def _numbered(literals: list[str]) -> list[str]:
-    return [f"/* {i} */ {literal}," for i, literal in enumerate(literals)]
+def _list(kind: str, literals: list[str]) -> list[str]:
+    # Inside a function, a table takes no room in a program that does not call it.
+    numbered = [f"/* {i} */ {literal}," for i, literal in enumerate(literals)]
+    return block(f"static {kind}const table[] =", numbered, ";")
 
 
 def _lookup(comment: str, kind: str, suffix: str, literals: list[str]) -> list[str]:
-    # Inside a function, a table takes no room in a program that does not call it.
-    table = block(f"static {kind}const table[] =", _numbered(literals), ";")
-    body = [*table, f"return i >= 0 && i < {len(literals)} ? table[i] : 0;"]
+    choice = f"return i >= 0 && i < {len(literals)} ? table[i] : 0;"
+    body = [*_list(kind, literals), choice]
     return function(comment, f"{kind}$name_{suffix}(int i)", body)
 
 
 def _labels(classes: Array) -> list[str]:
-    comment, labels = "The label of class i.", classes.tolist()
+    labels = classes.tolist()
+    kind, literals = _TEXT, [string(str(k)) for k in labels]
     if classes.dtype.kind in "biuf" and all(abs(label) < 2**63 for label in labels):
-        return _lookup(
-            comment, "long long ", "class_label", [str(int(k)) for k in labels]
-        )
-    return _lookup(
-        comment, "const char *", "class_label", [string(str(k)) for k in labels]
-    )
+        kind, literals = "long long ", [str(int(k)) for k in labels]
+    return _lookup("The label of class i.", kind, "class_label", literals)
 
 
 def _categories(categories: Categories) -> list[str]:
@@ -135,9 +124,8 @@ def _categories(categories: Categories) -> list[str]:
     for k, levels in enumerate(categories):
         if levels:
             texts = [string(c if isinstance(c, str) else json.dumps(c)) for c in levels]
-            table = block("static const char *const table[] =", _numbered(texts), ";")
             listed = f"if (column == {k} && i >= 0 && i < {len(levels)})"
-            body += block(listed, [*table, "return table[i];"])
+            body += block(listed, [*_list(_TEXT, texts), "return table[i];"])
     return function(
         "Category i of a column, or a null pointer past the last. In a row, give a "
         "category as this index i, and one that is not listed as -1.",

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..._base import BaseProjectionPursuit
 from ..._classifier import LEAST_LOG
-from ..._tables.names import column_names
 from ..._utils.arrays import Array
 from .._dtypes import check_dtype, least_probability
 from .._folding import folded
@@ -67,18 +66,8 @@ def to_c(
     functions += _predict(plan)
     if plan.link == "softmax":
         functions += _classify(plan.costs)
-    return header(
-        name,
-        plan.inputs,
-        kind,
-        columns=column_names(model),
-        categories=plan.categories,
-        times=plan.times,
-        classes=getattr(model, "classes_", None),
-        sizes={"TERMS": len(model.directions_), "OUTPUTS": len(plan.intercept)},
-        functions=functions,
-        extras=extras,
-    )
+    sizes = {"TERMS": len(model.directions_), "OUTPUTS": len(plan.intercept)}
+    return header(name, model, plan.inputs, kind, sizes, functions, extras)
 
 
 def _predict(plan: Plan) -> list[str]:
@@ -92,17 +81,13 @@ def _predict(plan: Plan) -> list[str]:
         body += loop("k", _OUTPUTS, "out[k] = exp$f(out[k]);")
     elif plan.link == "softmax":
         what = "probabilities"
+        floor = "out[k] = out[k] > least ? out[k] : least;"
         body += [
             *_least(plan.intercept.dtype),
             "$T top = out[0], total = 0;",
             *loop("k", _OUTPUTS, "top = out[k] > top ? out[k] : top;"),
             *loop("k", _OUTPUTS, "out[k] = exp$f(out[k] - top);", "total += out[k];"),
-            *loop(
-                "k",
-                _OUTPUTS,
-                "out[k] /= total;",
-                "out[k] = out[k] > least ? out[k] : least;",
-            ),
+            *loop("k", _OUTPUTS, "out[k] /= total;", floor),
         ]
     return function(
         f"Write the row's {_OUTPUTS} {what} to out.",

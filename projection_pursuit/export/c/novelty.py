@@ -41,9 +41,8 @@ def _encoded(reader: Reader) -> list[str]:
         declared = tables(place=reader.encoded, units=units)
         lines += block("", [*declared, *loop("i", len(units), fill)])
     if lookup := reader.inputs.levels:
-        place = np.flatnonzero(
-            encoding.mask(encoding.levels) & np.isfinite(encoding.scale)
-        )
+        varying = np.isfinite(encoding.scale)
+        place = np.flatnonzero(encoding.mask(encoding.levels) & varying)
         owner = lookup.column.searchsorted(encoding.source[place])
         slots = map(encoding.levels.slots_of, encoding.source[place])
         codes = [np.argmax(run == e) for run, e in zip(slots, place, strict=True)]

@@ -2,15 +2,7 @@
 
 import numpy as np
 
-from ..._model.plan import (
-    FencedCells,
-    FlagCells,
-    Inputs,
-    Lookup,
-    NumberCells,
-    Sums,
-    WaveCells,
-)
+from ..._model.plan import Cells, FlagCells, Inputs, Lookup, Sums, WaveCells
 from ..._utils.arrays import Array
 from .text import block, index_type, loop, table_bytes, tables
 
@@ -30,47 +22,39 @@ def read(inputs: Inputs) -> list[str]:
     return lines or ["(void)x;"]
 
 
-def _each_column(part: FencedCells | Lookup, body: list[str]) -> list[str]:
+def _each_column(part: Cells, body: list[str]) -> list[str]:
     arrays, count, cell = part._asdict(), len(part.column), "x[column[i]]"
     if part.column.tolist() == list(range(count)):
         arrays["column"], cell = None, "x[i]"
     return block("", [*tables(**arrays), *loop("i", count, f"$T v = {cell};", *body)])
 
 
-def _is_known(part: FencedCells) -> str:
-    tests = [] if part.fence_low is None else ["v >= fence_low[i]"]
-    tests += [] if part.fence_high is None else ["v <= fence_high[i]"]
-    # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
-    return " && ".join(tests) or "v >= v"
-
-
-def _cell(part: FencedCells | Lookup, cell: str) -> list[str]:
+def _cell(part: Cells, cell: str) -> list[str]:
     """Set a `cell` from the raw `v`."""
     if isinstance(part, Lookup):
         return [f"{cell} = {_entry(part)} : 0;"]
+    tests = [] if part.fence_low is None else ["v >= fence_low[i]"]
+    tests += [] if part.fence_high is None else ["v <= fence_high[i]"]
+    # MinGW's isnan trips -Wconversion, and v != v trips -Wfloat-equal.
+    known = " && ".join(tests) or "v >= v"
     if isinstance(part, FlagCells):
-        return [f"{cell} = {_is_known(part)} ? 0 : 1;"]
+        return [f"{cell} = {known} ? 0 : 1;"]
     lines = [
         f"{cell} = {'0' if part.fill is None else 'fill[i]'};",
-        f"if (!({_is_known(part)})) continue; /* It is missing. */",
+        f"if (!({known})) continue; /* It is missing. */",
     ]
     if isinstance(part, WaveCells):
         return [*lines, f"{cell} = sin$f(rate[i] * fmod$f(v, period[i]) + phase[i]);"]
-    return [*lines, *_number(part), f"{cell} = v;"]
-
-
-def _number(numbers: NumberCells) -> list[str]:
-    lines = []
-    if numbers.centre is not None:
+    if part.centre is not None:
         lines.append("v -= centre[i];")
-    if numbers.rest is not None:
+    if part.rest is not None:
         lines.append("v -= rest[i];")
-    if numbers.low is not None:
+    if part.low is not None:
         lines += clip("v", "low[i]", "high[i]")
-    if numbers.width is not None:
+    if part.width is not None:
         warp = "v = v < 0 ? -log$f(1 - v / width[i]) : log$f(1 + v / width[i]);"
         lines += block("if (width[i] > 0)", [warp])
-    return lines
+    return [*lines, f"{cell} = v;"]
 
 
 def _entry(lookup: Lookup) -> str:
@@ -96,41 +80,32 @@ def add_up(
     n_terms, arrays = len(sums.bias), [out] if box is None else [out, "beyond"]
     lines = [f"$T {name}[{n_terms}] = {{0}};" for name in arrays]
     if sums.weight is not None:
-        matrix = _Matrix(sums.weight)
-        declared, body = matrix.tables, [f"$T v = {cells}[i];"]
-        factors = {out: " * v"}
+        body, factors = [f"$T v = {cells}[i];"], {out: " * v"}
         if box is not None:
-            declared = [*declared, *tables(box=box.T)]
             body += clip("v", "box[i][0]", "box[i][1]")
             factors["beyond"] = f" * ({cells}[i] - v)"
-        body += matrix.add("i", factors)
-        lines += block("", [*declared, *loop("i", len(sums.weight), *body)])
+        declared, add = _add_row(sums.weight, "i", factors)
+        declared += tables(box=None if box is None else box.T)
+        lines += block("", declared + loop("i", len(sums.weight), *body, *add))
     if sums.effect is not None and inputs.levels:
-        matrix = _Matrix(sums.effect)
-        body = ["if (row[i] < 0) continue;", *matrix.add("row[i]", {out: ""})]
-        lines += block(
-            "", [*matrix.tables, *loop("i", len(inputs.levels.column), *body)]
-        )
+        declared, add = _add_row(sums.effect, "row[i]", {out: ""})
+        body = ["if (row[i] < 0) continue;", *add]
+        lines += block("", declared + loop("i", len(inputs.levels.column), *body))
     add = loop("j", n_terms, f"{out}[j] += bias[j];")
     return lines + block("", [*tables(bias=sums.bias), *add])
 
 
-class _Matrix:
-    """Weights (rows, terms), which are written without their zeros if that is smaller."""
+def _add_row(weight: Array, row: str, factors: dict[str, str]) -> tuple[list[str], ...]:
+    """Declare weights (rows, terms), and add a row into some arrays, times their factors.
 
-    def __init__(self, weight: Array) -> None:
-        rows, terms = np.nonzero(weight)
-        start = rows.searchsorted(np.arange(len(weight) + 1))
-        sparse = {"start": start, "term": terms, "weight": weight[rows, terms]}
-        self._n_terms, self._index = weight.shape[1], index_type(len(terms))
-        self._sparse = sum(map(table_bytes, sparse.values())) < weight.nbytes
-        self.tables = tables(**sparse) if self._sparse else tables(weight=weight)
-
-    def add(self, row: str, factors: dict[str, str]) -> list[str]:
-        """Add a row into each of some arrays, times that array's factor."""
-        j, weight = ("term[k]", "[k]") if self._sparse else ("j", f"[{row}][j]")
-        body = [f"{out}[{j}] += weight{weight}{by};" for out, by in factors.items()]
-        if not self._sparse:
-            return loop("j", self._n_terms, *body)
-        head = f"for ({self._index} k = start[{row}]; k < start[{row} + 1]; ++k)"
-        return block(head, body)
+    The weights are written without their zeros if that is smaller.
+    """
+    rows, terms = np.nonzero(weight)
+    start = rows.searchsorted(np.arange(len(weight) + 1))
+    sparse = {"start": start, "term": terms, "weight": weight[rows, terms]}
+    if sum(map(table_bytes, sparse.values())) >= weight.nbytes:
+        body = [f"{out}[j] += weight[{row}][j]{by};" for out, by in factors.items()]
+        return tables(weight=weight), loop("j", weight.shape[1], *body)
+    body = [f"{out}[term[k]] += weight[k]{by};" for out, by in factors.items()]
+    head = f"for ({index_type(len(terms))} k = start[{row}]; k < start[{row} + 1]; ++k)"
+    return tables(**sparse), block(head, body)

@@ -49,14 +49,12 @@ def to_json(model: Any) -> str:
     model = folded(model, targets=False)
     _check_parameters(model)
     names = getattr(model, "feature_names_in_", None)
+    parameters = model.get_params(deep=False)
     document = {
         "format": FORMAT,
         "version": VERSION,
         "estimator": type(model).__name__,
-        "parameters": {
-            name: write_value(value, name)
-            for name, value in model.get_params(deep=False).items()
-        },
+        "parameters": {k: write_value(value, k) for k, value in parameters.items()},
         "n_features": int(model.n_features_in_),
         "feature_names": None if names is None else names.tolist(),
     }

@@ -44,13 +44,9 @@ def write_value(value: Any, name: str) -> Any:
     if isinstance(value, np.random.RandomState):
         state: Any = value.get_state(legacy=False)
         if state["bit_generator"] == "MT19937":
-            return {
-                "random_state": {
-                    "key": state["state"]["key"].tolist(),
-                    "position": state["state"]["pos"],
-                    "normal": state["gauss"] if state["has_gauss"] else None,
-                }
-            }
+            key, position = state["state"]["key"].tolist(), state["state"]["pos"]
+            normal = state["gauss"] if state["has_gauss"] else None
+            return {"random_state": dict(key=key, position=position, normal=normal)}
     what = "a callable" if callable(value) else f"this {type(value).__name__}"
     raise ValueError(
         f"{name} is {what}, which cannot be stored as JSON. Give it a plain value with "
@@ -89,9 +85,7 @@ def read_value(node: Node) -> Any:
             node.require(list(map(np.isscalar, members)), "have plain members")
             return set(members)
         case ["dict"]:
-            pairs = [
-                list(map(read_value, e.entries(2))) for e in node["dict"].entries()
-            ]
+            pairs = [[*map(read_value, e.entries(2))] for e in node["dict"].entries()]
             node.require([np.isscalar(key) for key, _ in pairs], "have plain keys")
             return dict(pairs)
         case ["random_state"]:

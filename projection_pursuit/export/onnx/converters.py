@@ -30,7 +30,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._estimators import ESTIMATORS
 from .._plan import make_plan
 from .graph import build
-from .places import Place, places, steps
+from .lineage import steps
+from .places import Place, places
 from .refusals import check_other, check_ours
 
 #: But for raw_scores, skl2onnx handles these itself once a converter allows them.
@@ -140,7 +141,9 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         )
 
     model, dtype = operator.raw_operator, _dtype(operator)
-    for outer in _outermost_first(scope):
+    # In the order in which skl2onnx has met them, models come before those within them.
+    declared = enumerate(other.raw_operator for other in scope.operators.values())
+    for _, outer in sorted([*_DISSOLVED.get(scope, []), *declared], key=lambda m: m[0]):
         within = list(places(Place(outer), wants_scores))
         if uses := [place for place in within if place.model is model]:
             break
@@ -150,10 +153,3 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     scores = uses[0].method == "decision_function"
     proto = build(model, dtype, in_pipeline=True, scores=scores)
     add_onnx_graph(scope, operator, container, proto)
-
-
-def _outermost_first(scope: Any) -> list[Any]:
-    """Return the models that skl2onnx has met, each before those within it."""
-    declared = enumerate(operator.raw_operator for operator in scope.operators.values())
-    met = sorted([*_DISSOLVED.get(scope, []), *declared], key=lambda pair: pair[0])
-    return [model for _, model in met]

@@ -6,10 +6,12 @@ categories or segments. None has an axis of terms and one of outputs.
 
 import json
 from collections.abc import Callable
+from functools import partial, reduce
 
 import numpy as np
 from onnx import ModelProto, helper
 
+from ..._model.encoding import Categories
 from ..._model.parts.detail import DetailPlan
 from ..._model.parts.ridges import RidgePlan
 from ..._model.plan import Lookup, Sums, cast
@@ -18,7 +20,7 @@ from ..._tables.names import column_names
 from ..._utils.arrays import Array
 from .._dtypes import least_probability
 from .._estimators import Estimator
-from .._plan import Plan, make_plan
+from .._plan import Plan, fit_of, make_plan
 from ..json.scalars import write_categories
 from .nodes import Graph
 from .sums import Keys, add_up, read
@@ -40,18 +42,20 @@ def build(
     With `scores`, a classifier gives its logits in place of its probabilities.
     """
     plan, g, names = make_plan(model, dtype), Graph(dtype), column_names(model)
-    keys = _keys(plan, names, dtype) if in_pipeline else None
+    categories, times = fit_of(model).categories, fit_of(model).times
+    keys = _keys(plan, categories, names, dtype) if in_pipeline else None
     cells, rows = read(g, plan.inputs, keys)
-    eta, *others = [EMITTERS[type(part)](g, part, cells, rows) for part in plan.parts]
-    for other in others:
-        eta = g("Add", eta, other)
-    if plan.link == "softmax" and len(plan.intercept) == 2:
+    values = [EMITTERS[type(part)](g, part, cells, rows) for part in plan.parts]
+    eta = reduce(partial(g, "Add"), values)
+    if plan.binary:
         eta = g("Concat", g("Mul", eta, 0), eta, axis=1)
     eta, shape = g("Add", eta, plan.intercept), [None, len(plan.intercept)]
     if plan.link == "softmax":
         labels = _labels(model.classes_, in_pipeline)
-        probabilities = _classify(g, eta, plan.costs, labels)
-        if scores and shape[1] == 2:  # skl2onnx has the log odds of each class.
+        probabilities = g("Max", g("Softmax", eta, axis=1), least_probability(dtype))
+        merit = eta if plan.costs is None else g("MatMul", probabilities, -plan.costs)
+        g("Gather", labels, g("ArgMax", merit, axis=1, keepdims=0), name="label")
+        if scores and plan.binary:  # skl2onnx has the log odds of each class.
             eta = g("MatMul", eta, np.array([[1, -1], [-1, 1]], dtype))
         g("Identity", eta if scores else probabilities, name="probabilities")
         label_type = helper.np_dtype_to_tensor_dtype(labels.dtype)
@@ -73,23 +77,25 @@ def build(
     )
     metadata = {
         "feature_names": names,
-        "categories": write_categories(plan.categories),
-        "zones": [zone_of(plan.times.get(k)) for k in range(len(names))],
+        "categories": write_categories(categories),
+        "zones": [zone_of(times.get(k)) for k in range(len(names))],
     }
     helper.set_model_props(proto, {k: json.dumps(v) for k, v in metadata.items()})
     return proto
 
 
-def _keys(plan: Plan, names: list[str], dtype: np.dtype) -> Keys:
+def _keys(
+    plan: Plan, categories: Categories, names: list[str], dtype: np.dtype
+) -> Keys:
     keys = {}
     for k in plan.inputs.columns(Lookup):
-        if any(isinstance(level, str) for level in plan.categories[k] or ()):
+        if any(isinstance(level, str) for level in categories[k] or ()):
             raise ValueError(
                 f"Column {names[k]!r} has categories of text, but skl2onnx passes numbers. "
                 "Put an OrdinalEncoder before the estimator, or export the estimator "
                 "alone with projection_pursuit.export.to_onnx."
             )
-        values = np.array(plan.categories[k], dtype=float)
+        values = np.array(categories[k], dtype=float)
         cast(values[np.isfinite(values)], dtype)  # None may turn into an infinity.
         keys[k] = values.astype(dtype)
         if not np.diff(keys[k]).all():
@@ -165,11 +171,3 @@ def _labels(classes: Array, in_pipeline: bool) -> Array:
     if not all(-(2**63) <= label < 2**63 for label in classes.tolist()):
         raise ValueError("Under skl2onnx, labels that are numbers must fit in int64.")
     return classes.astype(np.int64)
-
-
-def _classify(g: Graph, eta: str, costs: Array | None, labels: Array) -> str:
-    """Add the output "label", and return the probabilities."""
-    probabilities = g("Max", g("Softmax", eta, axis=1), least_probability(g.dtype))
-    merit = eta if costs is None else g("MatMul", probabilities, -costs)
-    g("Gather", labels, g("ArgMax", merit, axis=1, keepdims=0), name="label")
-    return probabilities

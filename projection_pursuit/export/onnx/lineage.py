@@ -27,16 +27,17 @@ from sklearn.preprocessing import (
 from ..._utils.arrays import Array
 
 GIVEN = np.array("", dtype=object)
-#: Steps that give small whole numbers, and steps that copy cells.
+#: Steps that give small whole numbers.
 CODERS = Binarizer, KBinsDiscretizer, OneHotEncoder, OrdinalEncoder
-COPIERS = str, type(None), CastTransformer
 
 
-def unwrapped(model: Any) -> Any:
-    """Return the model that a search found, or any other model as it is."""
-    while hasattr(model, "best_estimator_"):
-        model = model.best_estimator_
-    return model
+def steps(model: Any) -> list[Any]:
+    """Return the steps that do something, out of any nested pipelines and searches."""
+    if hasattr(model, "best_estimator_"):
+        return steps(model.best_estimator_)
+    if isinstance(model, Pipeline):
+        return [step for _, inner in model.steps for step in steps(inner)]
+    return [] if model is None or isinstance(model, str) else [model]
 
 
 def computed_by(step: Any) -> Array:
@@ -51,20 +52,20 @@ def take(lineage: Array, columns: Any) -> Array:
 
 def after(step: Any, lineage: Array) -> Array:
     """Return the lineage of what a fitted step's `transform` gives."""
-    step = unwrapped(step)
-    if isinstance(step, Pipeline):
-        for _, inner in step.steps:
-            lineage = after(inner, lineage)
-        return lineage
-    if isinstance(step, FeatureUnion | ColumnTransformer):
-        return _side_by_side(step, lineage)
-    if isinstance(step, SelectorMixin):
-        return take(lineage, step.get_support())
-    if isinstance(step, SimpleImputer) and _width(step) == step.n_features_in_:
-        return lineage
-    if isinstance(step, COPIERS) or _is_identity(step):
-        return lineage
-    return GIVEN if isinstance(step, CODERS) else computed_by(step)
+    for inner in steps(step):
+        if isinstance(inner, FeatureUnion | ColumnTransformer):
+            lineage = _side_by_side(inner, lineage)
+        elif isinstance(inner, SelectorMixin):
+            lineage = take(lineage, inner.get_support())
+        elif not _copies(inner):
+            lineage = GIVEN if isinstance(inner, CODERS) else computed_by(inner)
+    return lineage
+
+
+def _copies(step: Any) -> bool:
+    if isinstance(step, SimpleImputer):
+        return _width(step) == step.n_features_in_
+    return isinstance(step, CastTransformer) or _is_identity(step)
 
 
 def parts(
@@ -76,29 +77,17 @@ def parts(
             if part != "drop":
                 yield name, part, lineage
         return
-    for name, part, columns in step.transformers_:
+    for name, part, _ in step.transformers_:
         if step.output_indices_[name].stop:
-            yield name, part, take(lineage, positions(step, columns))
-
-
-def positions(step: ColumnTransformer, columns: Any) -> Array:
-    """Return the positions of the columns that one part reads."""
-    names = list(getattr(step, "feature_names_in_", []))
-    if not isinstance(columns, slice):
-        columns = [
-            names.index(column) if isinstance(column, str) else column
-            for column in np.ravel(columns).tolist()
-        ]
-    return np.arange(step.n_features_in_)[columns]
+            yield name, part, take(lineage, step._transformer_to_input_indices[name])
 
 
 def _side_by_side(step: FeatureUnion | ColumnTransformer, lineage: Array) -> Array:
     joined = []
     for name, part, given in parts(step, lineage):
-        weighted = name in (step.transformer_weights or ())
-        lineages = (
-            np.array("transformer_weights", object) if weighted else after(part, given)
-        )
+        lineages = after(part, given)
+        if name in (step.transformer_weights or ()):
+            lineages = np.array("transformer_weights", object)
         if isinstance(step, ColumnTransformer):
             width = step.output_indices_[name].stop - step.output_indices_[name].start
         elif not (width := _width(part)):

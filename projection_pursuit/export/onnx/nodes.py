@@ -20,9 +20,8 @@ class Graph:
         """Apply `op` to names of tensors, to arrays, or to numbers of the graph's type."""
         name = name or f"pursuit_{op}_{len(self.nodes)}_out"
         names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
-        self.nodes.append(
-            helper.make_node(op, names, [name], f"{name}_op", **attributes)
-        )
+        node = helper.make_node(op, names, [name], f"{name}_op", **attributes)
+        self.nodes.append(node)
         return name
 
     def constant(self, value: Any) -> str:
@@ -56,9 +55,7 @@ class Graph:
         """Bisect each column's sorted keys for the last one that is not above x."""
         row: Any = first
         for power in reversed(range(int((last - first).max() + 1).bit_length())):
-            probe = self(
-                "Min", self("Add", row, np.array(2**power, dtype=np.int64)), last
-            )
+            probe = self("Min", self("Add", row, np.array(2**power, np.int64)), last)
             below = self("LessOrEqual", self("Gather", keys, probe), x)
             row = self("Where", below, probe, row)
         return row

@@ -12,7 +12,7 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from ..._utils.arrays import Array
-from .lineage import GIVEN, after, computed_by, parts, take, unwrapped
+from .lineage import GIVEN, after, computed_by, parts, steps, take
 
 
 class Place(NamedTuple):
@@ -59,20 +59,11 @@ def members(
         given = np.broadcast_to(lineage if n_given else GIVEN, n_given)
         yield model.final_estimator_, method, np.append(stacked, given)
     elif hasattr(model, "estimators_features_"):
-        for member, columns in zip(
-            model.estimators_, model.estimators_features_, strict=True
-        ):
+        features = model.estimators_features_
+        for member, columns in zip(model.estimators_, features, strict=True):
             yield member, method, take(lineage, columns)
     elif isinstance(getattr(model, "estimators_", None), list | tuple):
         for member in model.estimators_:
             yield member, method, lineage
     elif hasattr(model, "estimator_") and method != "transform":
         yield model.estimator_, method, lineage
-
-
-def steps(model: Any) -> list[Any]:
-    """Return the steps that do something, out of any nested pipelines and searches."""
-    model = unwrapped(model)
-    if isinstance(model, Pipeline):
-        return [step for _, inner in model.steps for step in steps(inner)]
-    return [] if model is None or isinstance(model, str) else [model]

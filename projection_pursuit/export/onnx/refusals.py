@@ -22,8 +22,8 @@ from ..._model.plan import Lookup
 from ..._tables.names import column_names
 from .._estimators import Estimator
 from .._plan import make_plan
-from .lineage import positions
-from .places import Place, members, steps
+from .lineage import steps
+from .places import Place, members
 
 VOTING = VotingClassifier, VotingRegressor
 STACKING = StackingClassifier, StackingRegressor
@@ -55,11 +55,14 @@ def check_other(
     place: Place, wants_scores: Callable[[Any], bool], *, one_input: bool
 ) -> None:
     """Raise if skl2onnx is known to get this model wrong without an error."""
-    model, inner = place.model, steps(place.model)
+    model, inner, fault = place.model, steps(place.model), None
     if not inner:
         return
     if inner[-1] is not model:
-        fault = _of_a_chain(inner[-1], place.method, wants_scores)
+        # Within an ensemble, a pipeline or a search does not pass raw_scores on.
+        told = isinstance(inner[-1], Estimator) or wants_scores(inner[-1])
+        if place.method == "decision_function" and not told:
+            fault = f"that gives the decision_function of a {type(inner[-1]).__name__}"
     elif isinstance(model, ColumnTransformer):
         fault = _of_columns(model) if one_input else None
     else:
@@ -71,26 +74,12 @@ def check_other(
         )
 
 
-def _of_a_chain(
-    last: Any, method: str, wants_scores: Callable[[Any], bool]
-) -> str | None:
-    # Within an ensemble, a pipeline or a search does not pass raw_scores on.
-    told = isinstance(last, Estimator) or wants_scores(last)
-    if method == "decision_function" and not told:
-        return f"that gives the decision_function of a {type(last).__name__}"
-    return None
-
-
 def _of_columns(model: ColumnTransformer) -> str | None:
-    every = np.arange(model.n_features_in_)
-    for _, part, columns in model.transformers_:
-        if (
-            part == "drop"
-            or isinstance(columns, slice)
-            or np.size(columns) != len(every)
-        ):
-            continue
-        if not np.array_equal(positions(model, columns), every):
+    every = list(range(model.n_features_in_))
+    for name, part, columns in model.transformers_:
+        whole = not isinstance(columns, slice) and np.size(columns) == len(every)
+        taken = list(model._transformer_to_input_indices[name])
+        if part != "drop" and whole and taken != every:
             return "that reorders all the columns, or picks them by a mask"
     return None
 

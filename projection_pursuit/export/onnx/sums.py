@@ -1,19 +1,12 @@
 """The nodes that read the raw rows "X", and add up what they have read."""
 
 from collections.abc import Mapping
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from ..._model.plan import (
-    FencedCells,
-    FlagCells,
-    Inputs,
-    Lookup,
-    NumberCells,
-    Sums,
-    WaveCells,
-)
+from ..._model.plan import Cells, FlagCells, Inputs, Lookup, Sums, WaveCells
 from ..._utils.arrays import Array
 from .nodes import Graph
 
@@ -49,39 +42,29 @@ def add_up(g: Graph, sums: Sums, cells: str, rows: list[str]) -> str:
     return g("Add", total, sums.bias)
 
 
-def _is_known(g: Graph, x: str, part: FencedCells) -> str:
-    fences = {"GreaterOrEqual": part.fence_low, "LessOrEqual": part.fence_high}
-    tests = [g(op, x, fence) for op, fence in fences.items() if fence is not None]
-    if not tests:
-        return g("Not", g("IsNaN", x))
-    return g("And", *tests) if tests[1:] else tests[0]
-
-
-def _cells(g: Graph, part: FencedCells | Lookup, keys: Keys | None) -> str:
+def _cells(g: Graph, part: Cells, keys: Keys | None) -> str:
     if isinstance(part, Lookup):
         return _look_up(g, part, keys, 0)
     x = g.columns(part.column)
+    fences = {"GreaterOrEqual": part.fence_low, "LessOrEqual": part.fence_high}
+    tests = [g(op, x, fence) for op, fence in fences.items() if fence is not None]
+    known = reduce(partial(g, "And"), tests) if tests else g("Not", g("IsNaN", x))
     if isinstance(part, FlagCells):
-        return g("Where", _is_known(g, x, part), 0, 1)
+        return g("Where", known, 0, 1)
+    fill = 0 if part.fill is None else part.fill
     if isinstance(part, WaveCells):
         angle = g("Mul", g("Mod", x, part.period, fmod=1), part.rate)
-        v = g("Sin", g("Add", angle, part.phase))
-    else:
-        v = _numbers(g, x, part)
-    return g("Where", _is_known(g, x, part), v, 0 if part.fill is None else part.fill)
-
-
-def _numbers(g: Graph, x: str, numbers: NumberCells) -> str:
-    v = x if numbers.centre is None else g("Sub", x, numbers.centre)
-    if numbers.rest is not None:
-        v = g("Sub", v, numbers.rest)
-    if numbers.low is not None:
-        v = g.clip(v, numbers.low, numbers.high)
-    if numbers.width is not None:
-        warped = numbers.width > 0
-        u = g("Div", g("Abs", v), np.where(warped, numbers.width, 1))
+        return g("Where", known, g("Sin", g("Add", angle, part.phase)), fill)
+    v = x if part.centre is None else g("Sub", x, part.centre)
+    if part.rest is not None:
+        v = g("Sub", v, part.rest)
+    if part.low is not None:
+        v = g.clip(v, part.low, part.high)
+    if part.width is not None:
+        warped = part.width > 0
+        u = g("Div", g("Abs", v), np.where(warped, part.width, 1))
         v = g("Where", warped, g("Mul", g("Sign", v), g("Log", g("Add", u, 1))), v)
-    return v
+    return g("Where", known, v, fill)
 
 
 def _look_up(g: Graph, lookup: Lookup, keys: Keys | None, unlisted: Any) -> str:

@@ -75,25 +75,27 @@ def to_rule(
         )
     most = classifier.n_features_in_ if max_features is None else max_features
     check_number(most, "max_features", Integral, min_val=1)
-    table, categories = classifier._numbers(X), classifier._fitted.categories
-    blocks = list(in_blocks(table))
-    labels, projections = _follow(classifier, blocks)
+    table, fitted = classifier._numbers(X), classifier._fitted
+    blocks, logits, leading = list(in_blocks(table)), [], []
+    for encoded in map(fitted.encoding.encode, blocks):
+        logits.append(fitted.model.eta(encoded)[0])
+        leading.append(fitted.model.main.directions[:N_BANDS] @ encoded)
+    second = classifier._decide(np.hstack(logits)) == classifier.classes_[1]
+    labels, projections = second.astype(int), np.hstack(leading).T
     if labels.min() == labels.max():
         raise ValueError(
             "The classifier predicts one class for all of X: give more rows."
         )
 
-    found_rules: list[tuple[Cut, Weights]] = []
+    rules: list[tuple[Cut, Weights]] = []
     with threads(None):
-        for weights in _proposals(table, categories, labels, projections, most):
-            if cut := best_cut(total(weights, categories, blocks), labels):
-                found_rules.append((cut, weights))
-    if not found_rules:
+        for weights in _proposals(table, fitted.categories, labels, projections, most):
+            if cut := best_cut(total(weights, blocks), labels):
+                rules.append((cut, weights))
+    if not rules:
         raise ValueError("No column of X varies enough to make a rule: give more rows.")
-    (_, inside, low, high), weights = min(
-        found_rules, key=lambda r: (r[0].cost, len(r[1]))
-    )
-    chosen = decide(total(weights, categories, blocks), inside, low, high)
+    (_, inside, low, high), weights = min(rules, key=lambda r: (r[0].cost, len(r[1])))
+    chosen = decide(total(weights, blocks), inside, low, high)
     agreement = float(np.mean(chosen == labels))
     by_class = {
         label: float(np.mean(chosen[labels == k] == k))
@@ -101,18 +103,6 @@ def to_rule(
     }
     # A copy shares the frozen fit, and keeps it if the caller fits again.
     return Rule(agreement, by_class, low, high, inside, weights, copy(classifier))
-
-
-def _follow(
-    classifier: ProjectionPursuitClassifier, blocks: list[Array]
-) -> tuple[Array, Array]:
-    """Return the index of each row's predicted class, and its leading projections."""
-    fitted, logits, projections = classifier._fitted, [], []
-    for encoded in map(fitted.encoding.encode, blocks):
-        logits.append(fitted.model.eta(encoded)[0])
-        projections.append(fitted.model.main.directions[:N_BANDS] @ encoded)
-    second = classifier._decide(np.hstack(logits)) == classifier.classes_[1]
-    return second.astype(int), np.hstack(projections).T
 
 
 def _proposals(
@@ -125,7 +115,7 @@ def _proposals(
     # Evenly spaced through the shuffled classes, so that even a rare one has a row.
     order = np.lexsort([np.random.default_rng(0).random(len(labels)), labels])
     rows = order[np.linspace(0, len(order) - 1, min(len(order), MAX_ROWS)).astype(int)]
-    design = np.hstack(list(encode(terms, categories, in_blocks(table[rows])))).T
+    design = np.hstack(list(encode(terms, in_blocks(table[rows])))).T
     scale = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), np.inf)
     design = (design - design.mean(axis=0)) / scale
     columns = np.array([term.column for term in terms])

@@ -8,9 +8,6 @@ from numpy.typing import ArrayLike
 
 from ..._classifier import ProjectionPursuitClassifier
 from ..._core.rows.blocks import in_blocks
-from ..._model.encoding import Categories
-from ..._model.kinds.categorical import Levels
-from ..._model.kinds.fenced import MissingFlags
 from ..._model.plan import cast
 from ..._tables.names import column_names
 from ..._utils.arrays import Array
@@ -74,22 +71,18 @@ class Rule:
     @property
     def weights(self) -> dict[str, float]:
         """The weight of each term, the most telling first."""
-        names, categories = column_names(self._classifier), self._categories
+        names = column_names(self._classifier)
         weights = {}
         for term, weight in self._weights.items():
             text = names[term.column]
             text = text if text.isidentifier() else repr(text)
-            if term.kind is MissingFlags:
+            if term.kind == "missing":
                 text = f"[{text} is missing]"
-            elif term.kind is Levels:
-                levels = categories[term.column] or ()
+            elif term.kind == "level":
+                levels = self._classifier._fitted.categories[term.column] or ()
                 text = f"[{text} = {levels[term.category]!r}]"
             weights[text] = weight
         return weights
-
-    @property
-    def _categories(self) -> Categories:
-        return self._classifier._fitted.categories
 
     def __str__(self) -> str:
         lead, *others = self.weights  # The leading weight is 1.
@@ -125,7 +118,7 @@ class Rule:
             The labels.
         """
         blocks = in_blocks(self._classifier._numbers(X))
-        sums = total(self._weights, self._categories, blocks)
+        sums = total(self._weights, blocks)
         chosen = decide(sums, self._inside, self.low, self.high)
         return self._classifier.classes_[chosen]
 
@@ -154,22 +147,13 @@ class Rule:
         if self.high < np.inf:
             test += f" && sum[0] <= {number(cast(self.high - centre, kind)[()])}"
         choice = f"return {test} ? {self._inside} : {1 - self._inside};"
-        inputs, sums = as_sums(self._weights, self._categories, kind)
-        return header(
-            name,
-            inputs,
-            kind,
-            columns=column_names(self._classifier),
-            categories=self._categories,
-            times=self._classifier._fitted.times,
-            classes=self._classifier.classes_,
-            sizes={"TERMS": 1},
-            functions=function(
-                "Return the index of the rule's class.",
-                "int $name_classify(const $T *x)",
-                [*read(inputs), *add_up(sums, inputs, "sum"), choice],
-            ),
+        inputs, sums = as_sums(self._weights, self._classifier._fitted.categories, kind)
+        classify = function(
+            "Return the index of the rule's class.",
+            "int $name_classify(const $T *x)",
+            [*read(inputs), *add_up(sums, inputs, "sum"), choice],
         )
+        return header(name, self._classifier, inputs, kind, {"TERMS": 1}, classify)
 
 
 def _text(value: float) -> str:
