@@ -71,7 +71,7 @@ def paired_chunks(X: Any, **others: Any) -> list[Delayed]:
         if values is not None:
             collections[name] = _collection(values, name, collections["X"])
     graph = SharedGraph(collections)
-    parts = {name: graph.chunks(name) for name in collections}
+    parts = graph.chunks
     sizes = {name: _known_sizes(values) for name, values in collections.items()}
 
     def alike(name: str) -> bool:
@@ -81,8 +81,7 @@ def paired_chunks(X: Any, **others: Any) -> list[Delayed]:
 
     recut = [name for name in parts if not alike(name)]
     for name in parts:
-        apart = graph.shuffled_apart if name in recut else graph.sorted_apart
-        if apart(name, "X"):
+        if graph.apart(name, "X", name in recut):
             raise ValueError(f"X and {name} were shuffled into other chunks. {_REMEDY}")
     for name in recut:
         for key in "X", name:

@@ -1,6 +1,6 @@
 """Search on a sample of the chunks, then finish with passes over all of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from functools import partial
 from typing import Any, TypeVar
@@ -13,19 +13,10 @@ from .._base import BaseProjectionPursuit
 from .._core.rows.blocks import LARGE_BLOCK_ROWS, Block, Rows, by_column
 from .._core.rows.design import effective_size
 from .._core.rows.source import Prepare, Source
-from .._model.encoding import Categories
-from .._model.times import Times
 from .._utils.arrays import Array
 from ._chunks import paired_chunks
 from ._rows import RemoteRows
-from ._sample import (
-    Chunk,
-    checked_chunk,
-    draw_sample,
-    sampling_rate,
-    take_census,
-    weighed,
-)
+from ._sample import Chunk, checked_chunk, draw_sample, sampling_rate, take_census
 
 Estimator = TypeVar("Estimator", bound=BaseProjectionPursuit)
 
@@ -66,10 +57,8 @@ def fit(
         )
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")
-    estimator._fit(
-        partial(_source, estimator, X, y=y, sample_weight=sample_weight, groups=groups),
-        y,
-    )
+    collections = dict(y=y, sample_weight=sample_weight, groups=groups)
+    estimator._fit(partial(_source, estimator, X, **collections), y)
     return estimator
 
 
@@ -87,7 +76,7 @@ def _source(estimator: Any, X: Any, **collections: Any) -> Source:
     n_rows = int(counts.sum())
     factors = factors * n_rows / (factors @ census.totals)
     effective = float(n_rows**2 / (factors**2 @ census.squares))
-    chunks = [dask.delayed(weighed)(chunk, census.classes, factors) for chunk in chunks]
+    chunks = [dask.delayed(Chunk.weighed)(c, census.classes, factors) for c in chunks]
 
     rate = sampling_rate(n_rows)
     sample = draw_sample(
@@ -97,7 +86,8 @@ def _source(estimator: Any, X: Any, **collections: Any) -> Source:
     source = estimator._read(
         sample.X, sample.y, sample.weights, groups=groups, weighed=True
     )
-    read = partial(_blocks, copy(estimator), source.categories, source.times)
+    known = dict(categories=source.categories, times=source.times, weighed=True)
+    read = partial(_blocks, partial(copy(estimator)._read, **known))
     filled = [chunk for chunk, count in zip(chunks, counts, strict=True) if count]
 
     def remote(prepare: Prepare, local: Rows) -> Rows:
@@ -117,18 +107,11 @@ def _design_effect(weights: Array, evidence: float, n_rows: int) -> float:
 
 
 def _blocks(
-    estimator: BaseProjectionPursuit,
-    categories: Categories,
-    times: Times,
-    factor: float,
-    prepare: Prepare,
-    chunk: Chunk,
+    read: Callable[..., Source], factor: float, prepare: Prepare, chunk: Chunk
 ) -> Iterator[Block]:
     """Yield a chunk's rows of positive weight, in the columns and units of the fit."""
     chunk = chunk if chunk.weights.all() else chunk.take(chunk.weights > 0)
-    X, y, weights, *_ = estimator._read(
-        chunk.X, chunk.y, chunk.weights, categories, times, weighed=True
-    )
+    X, y, weights, *_ = read(chunk.X, chunk.y, chunk.weights)
     Y, alone = y.reshape(len(X), -1), np.arange(len(X))
     for start in range(0, len(X), LARGE_BLOCK_ROWS):
         part = slice(start, start + LARGE_BLOCK_ROWS)

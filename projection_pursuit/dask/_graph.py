@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -27,35 +28,28 @@ class SharedGraph:
 
     def __init__(self, collections: Mapping[str, Any]) -> None:
         tasks: dict[Any, Any] = {}
-        self._keys, self._shuffles, self._sorted = {}, {}, {}
+        keys, self._shuffles, self._sorted = {}, {}, {}
         for name, collection in collections.items():
             its_tasks = dict(collection.__dask_graph__())
-            self._keys[name] = list(flatten(collection.__dask_keys__()))
+            keys[name] = list(flatten(collection.__dask_keys__()))
             self._shuffles[name] = set(filter(_SHUFFLE.match, map(_name, its_tasks)))
             self._sorted[name] = sum(_SORT in _name(key) for key in its_tasks)
             tasks |= its_tasks
         _write_in_order(tasks)
-        self._layer = f"rows-{uuid4().hex}"
-        self._graph = HighLevelGraph.from_collections(self._layer, tasks)
+        layer = f"rows-{uuid4().hex}"
+        graph = HighLevelGraph.from_collections(layer, tasks)
+        delayed = partial(Delayed, dsk=graph, layer=layer)
+        self.chunks = {name: list(map(delayed, keys[name])) for name in keys}
 
-    def chunks(self, name: str) -> list[Delayed]:
-        """Return the delayed chunks of a collection."""
-        return [
-            Delayed(key, self._graph, layer=self._layer) for key in self._keys[name]
-        ]
+    def apart(self, first: str, second: str, recut: bool) -> bool:
+        """Tell whether each of two collections has a shuffle that the other lacks.
 
-    def shuffled_apart(self, first: str, second: str) -> bool:
-        """Tell whether each of two collections has a shuffle that the other lacks."""
-        a, b = self._shuffles[first], self._shuffles[second]
-        return bool(a - b and b - a)
-
-    def sorted_apart(self, first: str, second: str) -> bool:
-        """Tell whether two collections were sorted from different chunks.
-
+        Unless one is `recut`, that counts only if they were sorted from different chunks.
         Each then has its own divisions, and so its own order among ties.
         """
-        a, b = self._sorted[first], self._sorted[second]
-        return bool(a and b and a != b) and self.shuffled_apart(first, second)
+        a, b = self._shuffles[first], self._shuffles[second]
+        m, n = self._sorted[first], self._sorted[second]
+        return bool(a - b and b - a and (recut or (m and n and m != n)))
 
 
 def _name(key: Any) -> str:

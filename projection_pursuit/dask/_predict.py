@@ -1,6 +1,7 @@
 """Lazy predictions."""
 
 from copy import copy
+from types import SimpleNamespace
 from typing import Any
 
 import dask
@@ -37,7 +38,7 @@ def predict(estimator: BaseProjectionPursuit, X: Any) -> Any:
     outputs = () if fitted.single_output else fitted.model.intercept.shape
     empty = getattr(estimator, "classes_", np.empty((0, *outputs)))[:0]
     # As one node of the graph, the model reaches each worker once and not with each task.
-    job = dask.delayed(_Job(copy(estimator), empty), traverse=False)
+    job = dask.delayed(SimpleNamespace(model=copy(estimator), empty=empty))
     if not isinstance(X, da.Array):
         meta = _frame(empty, make_meta(X).index)
         return X.map_partitions(_labelled, job, meta=meta)
@@ -46,16 +47,11 @@ def predict(estimator: BaseProjectionPursuit, X: Any) -> Any:
     return X.map_blocks(_predicted, job, chunks=chunks, drop_axis=dropped, meta=empty)
 
 
-class _Job:
-    def __init__(self, estimator: Any, empty: Array) -> None:
-        self.estimator, self.empty = estimator, empty
+def _predicted(X: Any, job: SimpleNamespace) -> Array:
+    return job.model.predict(X) if len(X) else job.empty
 
 
-def _predicted(X: Any, job: _Job) -> Array:
-    return job.estimator.predict(X) if len(X) else job.empty
-
-
-def _labelled(X: pd.DataFrame, job: _Job) -> Any:
+def _labelled(X: pd.DataFrame, job: SimpleNamespace) -> Any:
     try:
         return _frame(_predicted(X, job), X.index)
     except ValueError as error:

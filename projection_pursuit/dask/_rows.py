@@ -34,8 +34,8 @@ class RemoteRows(Rows):
     def reduce(self, measure: Callable[[Block], Sums]) -> Sums:
         """Add `measure(block)` on the workers, in a fixed order."""
         # As one graph node, the model reaches each worker once rather than with each task.
-        job = dask.delayed([partial(_sum_chunk, self.read, measure)], traverse=False)
-        sums = [dask.delayed(_run)(job, chunk) for chunk in self.chunks]
+        job = dask.delayed([self.read, measure], traverse=False)
+        sums = [dask.delayed(_sum_chunk)(job, chunk) for chunk in self.chunks]
         return combined(sums, add)
 
 
@@ -45,9 +45,6 @@ def _changed(
     return map(change, read(chunk))
 
 
-def _run(job: Sequence[Callable[[Any], Sums]], chunk: Any) -> Sums:
-    return job[0](chunk)
-
-
-def _sum_chunk(read: Reader, measure: Callable[[Block], Sums], chunk: Any) -> Sums:
+def _sum_chunk(job: Sequence[Any], chunk: Any) -> Sums:
+    read, measure = job
     return reduce(add, map(measure, read(chunk)))

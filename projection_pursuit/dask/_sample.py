@@ -42,6 +42,14 @@ class Chunk(NamedTuple):
         """Return the rows of a mask."""
         return Chunk(*(field[rows] for field in self))
 
+    def by_class(self, classes: Array, values: Array) -> Array:
+        """Give each row the value of its class."""
+        return values[pd.Index(classes).get_indexer(self.labels)]
+
+    def weighed(self, classes: Array, factors: Array) -> "Chunk":
+        """Multiply each row's weight by the factor of its class."""
+        return self._replace(weights=self.weights * self.by_class(classes, factors))
+
 
 def checked_chunk(classifier: Any, parts: Mapping[str, Any]) -> Chunk:
     """Check one of `paired_chunks`. `classifier` is None for a regressor."""
@@ -86,15 +94,6 @@ def _count(chunk: Chunk) -> list[Counter[Any]]:
     ]
 
 
-def weighed(chunk: Chunk, classes: Array, factors: Array) -> Chunk:
-    """Multiply each row's weight by the factor of its class."""
-    return chunk._replace(weights=chunk.weights * _by_class(chunk, classes, factors))
-
-
-def _by_class(chunk: Chunk, classes: Array, values: Array) -> Array:
-    return values[pd.Index(classes).get_indexer(chunk.labels)]
-
-
 def sampling_rate(n_rows: int) -> float:
     """Return the share of the rows that the sample takes."""
     return min(MOST_SAMPLE / n_rows, 1.0)
@@ -114,17 +113,15 @@ def draw_sample(
     """
     classes, sizes = census.classes, census.sizes.sum(axis=0)
     chances = np.clip(CLASS_ROWS / np.maximum(sizes, 1), rate, 1.0)
-    rng = check_random_state(random_state)
+    factors, rng = chances.min() / chances, check_random_state(random_state)
     seeds = rng.randint(2**31 - 1, size=len(chunks)).tolist()
 
     def is_drawn(chunk: Chunk, seed: int) -> Array:
-        by_row = _by_class(chunk, classes, chances)
+        by_row = chunk.by_class(classes, chances)
         return np.random.default_rng(seed).random(len(by_row)) < by_row
 
     def draw(chunk: Chunk, seed: int) -> Chunk:
-        return weighed(
-            chunk.take(is_drawn(chunk, seed)), classes, chances.min() / chances
-        )
+        return chunk.take(is_drawn(chunk, seed)).weighed(classes, factors)
 
     sample = _join(*dask.compute(*map(dask.delayed(draw), chunks, seeds)))
     refuse_printed(sample.X)
