@@ -47,10 +47,8 @@ def periods_of(
     periods: dict[int, float] = {}
     for column, period in (chosen or {}).items():
         k = position(column, names, "periodic_features")
-        is_number = isinstance(period, Real) and not isinstance(
-            period, bool | np.timedelta64
-        )
-        if not (is_number and 0 < period < np.inf):
+        is_real = isinstance(period, Real) and not isinstance(period, np.timedelta64)
+        if isinstance(period, bool) or not (is_real and 0 < period < np.inf):
             fault = "A period must be a positive, finite number"
         elif k in periods:
             fault = "That column has a period already"

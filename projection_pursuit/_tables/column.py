@@ -39,6 +39,7 @@ class Column:
     def __init__(self, cells: Any, name: Any) -> None:
         self._cells, self._name, self._dtype = cells, name, cells.dtype
         self._in_frame = not isinstance(cells, np.ndarray)
+        self._temporal = self._in_frame and self._dtype.is_temporal()
         if self._in_frame:
             self._numeric = self._dtype.is_numeric() or self._dtype == nw.Boolean
             self._float_type = _FLOAT_TYPES.get(str(self._dtype))
@@ -76,19 +77,11 @@ class Column:
         """Give each cell the one of `values` that belongs to its distinct cell."""
         return np.array(values, dtype=dtype)[self._factors[1]]
 
-    def _each(self) -> Any:
-        """Yield the cells one by one, for a search that soon ends."""
-        if not self._in_frame:
-            yield from self._cells
-            return
-        yield from self._cells[:1].to_list()
-        yield from self._cells.drop_nulls().to_list()
-
     def missing(self) -> Array:
         """Return the mask of the missing cells."""
         if self._numeric:
             return np.isnan(self.floats())
-        if self._in_frame and self._dtype.is_temporal():
+        if self._temporal:
             return self._cells.is_null().to_numpy()
         try:
             return self._spread([cell is None for cell in self._plain], bool)
@@ -100,11 +93,15 @@ class Column:
         """Say whether the first cell that is not missing is a date, time or duration."""
         if self._numeric:
             return False
-        return is_time(next((c for c in self._each() if plain(c) is not None), None))
+        cells = self._cells
+        if self._in_frame:  # The rest is read only if the first cell is missing.
+            (first,) = cells[:1].to_list()
+            cells = cells.drop_nulls().to_list() if plain(first) is None else [first]
+        return is_time(next((c for c in cells if plain(c) is not None), None))
 
     def holds_labels(self, kept: Array) -> bool:
         """Say whether this column of a frame holds categories, or text that is no time."""
-        if not self._in_frame or self._numeric or self._dtype.is_temporal():
+        if not self._in_frame or self._numeric or self._temporal:
             return False
         if self._dtype in (nw.Categorical, nw.Enum):
             return True
@@ -181,7 +178,6 @@ class Column:
                 f"X has none of the levels of fit in column {self._name!r}, which so "
                 f"has no effect. It has {example!r}, and fit had levels such as "
                 f"{levels[0]!r}.",
-                UserWarning,
                 stacklevel=2,
             )
         return codes
@@ -206,11 +202,8 @@ class Column:
     @cached_property
     def timed(self) -> tuple[str | None, Array]:
         """The kind of time that the column holds, if any cell says, and its seconds."""
-        if self._in_frame and self._dtype.is_temporal():
-            values = self._cells.to_numpy()  # This is in UTC.
-        else:
-            values = None if self._in_frame else self._cells
-        if values is not None and values.dtype.kind in "mM":
+        values = self._cells.to_numpy() if self._temporal else self._cells  # in UTC
+        if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
             kind, seconds = array_seconds(values)
             kind = ZONED if getattr(self._dtype, "time_zone", None) else kind
             return None if np.isnan(seconds).all() else kind, seconds
@@ -234,7 +227,7 @@ class Column:
 
     def zone(self, kept: Array) -> str:
         """Name the zone of the `kept` cells of a column of zoned dates."""
-        if self._in_frame and self._dtype.is_temporal():
+        if self._temporal:
             cells = self._cells.drop_nulls()[:1].to_list()
         else:
             rows = np.flatnonzero(self._rows(kept)).tolist()
@@ -245,7 +238,6 @@ class Column:
             warnings.warn(
                 f"Column {self._name!r} has several zones, such as {first} and "
                 f"{others[0]}, so its cycles follow UTC. {remedy}.",
-                UserWarning,
                 stacklevel=2,
             )
             return "UTC"
@@ -265,7 +257,6 @@ class Column:
             f"Column {self._name!r} had {'a' if kind == ZONED else 'no'} time zone in "
             f"fit, unlike now. Dates without one are taken to be in {zone}. If they are "
             "not, give them their zone with tz_localize.",
-            UserWarning,
             stacklevel=2,
         )
         return seconds

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -60,14 +60,11 @@ class Matcher:
         self._exact = _positions(levels)
         self._by_type: dict[type, dict[Hashable, tuple[int, ...]]] = {}
 
-    # Thousands of levels are slow to go through, so these wait for a cell that needs them.
-    @cached_property
-    def _meant(self) -> dict[Hashable, tuple[int, ...]]:
-        return _positions(map(_meaning, self._levels))
-
-    def _rounded(self, kind: type) -> dict[Hashable, tuple[int, ...]]:
+    def _read_as(self, kind: type) -> dict[Hashable, tuple[int, ...]]:
+        # Thousands of levels are slow to go through, so this waits until it is needed.
         if kind not in self._by_type:
-            self._by_type[kind] = _positions(_rounded(c, kind) for c in self._levels)
+            key = _meaning if kind is str else partial(_rounded, kind=kind)
+            self._by_type[kind] = _positions(map(key, self._levels))
         return self._by_type[kind]
 
     @cached_property
@@ -81,13 +78,13 @@ class Matcher:
     def find(self, cell: Any) -> tuple[int, ...]:
         """Return the positions of the levels: none if unseen, several if in doubt."""
         if isinstance(cell, str):
-            return self._exact.get(cell) or self._meant.get(_meaning(cell), ())
+            return self._exact.get(cell) or self._read_as(str).get(_meaning(cell), ())
         is_float = isinstance(cell, float)
-        found = (self._rounded(self._precision) if is_float else self._exact).get(cell)
+        found = (self._read_as(self._precision) if is_float else self._exact).get(cell)
         if not found and self._held_as:
             found = self._exact.get(_rounded(cell, self._held_as))
         if not found and is_float and not cell.is_integer():
-            found = self._rounded(np.float32).get(cell)  # It was widened on the way.
+            found = self._read_as(np.float32).get(cell)  # It was widened on the way.
         return found or ()
 
 

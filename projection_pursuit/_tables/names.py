@@ -74,7 +74,6 @@ def column_names(estimator: Any, given: Iterable[Any] | None = None) -> list[str
 
 def target_names(y: Any) -> tuple[str, ...]:
     """Return the name of a series or those of a frame's columns, if they are text."""
-    names = getattr(
-        y, "column_names", getattr(y, "columns", [getattr(y, "name", None)])
-    )
+    names = getattr(y, "columns", [getattr(y, "name", None)])
+    names = getattr(y, "column_names", names)
     return tuple(names) if all(isinstance(n, str) and n for n in names) else ()

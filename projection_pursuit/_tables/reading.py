@@ -32,27 +32,21 @@ class Table:
     names: Sequence[Any]
 
     def __init__(self, X: Any, *, mixed: bool) -> None:
-        frame = (
-            None if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
-        )
+        frame = X if isinstance(X, np.ndarray) else nw.from_native(X, pass_through=True)
         if isinstance(frame, nw.LazyFrame):
             raise TypeError(
                 "X is a lazy frame. Collect it, or for Dask use projection_pursuit.dask."
             )
         self.frame = frame if isinstance(frame, nw.DataFrame) else None
         self._columns: dict[int, Column] = {}
-        if self.frame is not None:
-            self.native, self.names, self.shape = (
-                X,
-                self.frame.columns,
-                self.frame.shape,
-            )
+        if isinstance(frame, nw.DataFrame):
+            self.native, self.names, self.shape = X, frame.columns, frame.shape
             if 0 in self.shape:
                 raise ValueError(f"X needs a row and a column, got shape {self.shape}.")
             return
         # In one array of their own type, a list's numbers could become text or durations.
-        as_held = object if isinstance(X, list | tuple) and _has_objects(X) else None
-        self._hold(X, as_held)
+        rows = X if isinstance(X, list | tuple) else ()
+        self._hold(X, None if all(isinstance(r, np.ndarray) for r in rows) else object)
         self.names = range(self.shape[1])
         if mixed or self.array.dtype.kind in "biuf":
             return
@@ -87,19 +81,15 @@ class Table:
         """List the categories, in the `kept` rows, of the columns that are `chosen`."""
         inferred = isinstance(chosen, str) and chosen == "from_dtype"
         marked = categorical_mask(None if inferred else chosen, self.names)
-        row = slice(int(kept.argmax()), int(kept.argmax()) + 1)
-        (firsts,) = (
-            self.array[row].tolist() if self.frame is None else self.frame[row].rows()
-        )
+        row = int(kept.argmax())
+        first: Any = (self.array if self.frame is None else self.frame)[row : row + 1]
+        (firsts,) = first.tolist() if self.frame is None else first.rows()
+        may_hold_labels = inferred and not self._all_numbers
 
         def levels(k: int) -> tuple[Category, ...] | None:
             if plain(firsts[k]) is None and self._column(k).missing()[kept].all():
                 return ()
-            if marked[k] or (
-                inferred
-                and not self._all_numbers
-                and self._column(k).holds_labels(kept)
-            ):
+            if marked[k] or (may_hold_labels and self._column(k).holds_labels(kept)):
                 return self._column(k).levels(kept)
             return None
 
@@ -134,14 +124,11 @@ class Table:
 
     def numbers(self, categories: Categories, times: Times | None = None) -> Array:
         """Return the cells as floats (rows, columns), perhaps without a copy."""
-        if (
-            self._all_numbers
-            and not times
-            and all(
-                levels is None or (not levels and self._column(k).missing().all())
-                for k, levels in enumerate(categories)
-            )
-        ):
+        as_they_are = (
+            levels is None or (not levels and self._column(k).missing().all())
+            for k, levels in enumerate(categories)
+        )
+        if self._all_numbers and not times and all(as_they_are):
             floats = self.array if self.frame is None else self.frame.to_numpy()
             if floats.dtype in FLOATS:
                 return floats
@@ -160,11 +147,6 @@ class Table:
                 numbers[:, k] = np.where(column.missing(), np.nan, -1)
             del self._columns[k]  # What it has cached is as large as its cells.
         return numbers
-
-
-def _has_objects(rows: Sequence[Any]) -> bool:
-    """Say whether rows may hold cells of several types, unlike rows that are arrays."""
-    return not all(isinstance(row, np.ndarray) for row in rows)
 
 
 def refuse_infinity(numbers: Array, names: Sequence[Any]) -> None:

@@ -25,10 +25,8 @@ _COARSE_FRACTION = re.compile(r"[T ]\d\d(:?\d\d)?[.,]")
 _ISO_TIME = re.compile(r"([01]\d|2[0-3]):\d\d(:\d\d([.,]\d+)?)?")
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 #: The seconds of the first and last dates that Python can hold in any zone.
-_FIRST, _LAST = (
-    (end - _EPOCH).total_seconds()
-    for end in (datetime(1, 1, 3), datetime(9999, 12, 29))
-)
+_FIRST = (datetime(1, 1, 3) - _EPOCH).total_seconds()
+_LAST = (datetime(9999, 12, 29) - _EPOCH).total_seconds()
 
 
 def is_time(cell: Any) -> bool:
