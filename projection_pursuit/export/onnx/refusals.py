@@ -77,9 +77,10 @@ def check_other(
 def _of_columns(model: ColumnTransformer) -> str | None:
     every = list(range(model.n_features_in_))
     for name, part, columns in model.transformers_:
-        whole = not isinstance(columns, slice) and np.size(columns) == len(every)
+        if part == "drop" or isinstance(columns, slice):
+            continue
         taken = list(model._transformer_to_input_indices[name])
-        if part != "drop" and whole and taken != every:
+        if np.size(columns) == len(every) and taken != every:
             return "that reorders all the columns, or picks them by a mask"
     return None
 
