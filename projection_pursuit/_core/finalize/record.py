@@ -45,8 +45,7 @@ def record(
         column, size, _, kind = effect.factor
         found.append(Found(kind, size - 1, column, share))
     eta = sum(values, model.intercept[:, None] - constant)
-    # Over all rows, the main terms have the mean 0.
-    means -= (values[0] @ chances)[:, None] * np.array(list(map(shares, by_row)))
+    excess = values[0] @ chances  # Over all rows, the main terms have the mean 0.
     return Fitted(
         categories=source.categories,
         times=source.times,
@@ -64,7 +63,7 @@ def record(
         detail_importance=float(sum(parts[1:n_fixed])),
         held_out=None,
         found=tuple(found),
-        mean_reasons=means.T,
+        mean_reasons=means.T - excess * np.transpose(list(map(shares, by_row))),
     )
 
 

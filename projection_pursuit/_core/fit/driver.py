@@ -39,8 +39,9 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
     table.blocks[:] = map(units.scaled, table.blocks)
     table, plain, mixed = first_effects(table, loss)
     samples, dates = Samples(table, plain, mixed, settings), table.distinct_dates()
-    whole = mixed.effects or loss.link == "log"  # Only these read all raw rows again.
-    raw = Rows(table.blocks[: None if whole else HELD_BLOCKS], mapper=source.mapper)
+    # Only random effects and a log link read all raw rows again.
+    first, whole = table.blocks[:HELD_BLOCKS], mixed.effects or loss.link == "log"
+    raw = Rows(table.blocks[:] if whole else first, mapper=source.mapper)
     raw = source.remote(units.scaled, raw) if source.remote else raw
 
     # 2. Grow terms on a first sample, and carry them over to ever more rows. Do the same
@@ -59,8 +60,8 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
         state = sparsified(converge(enlarge(state, rows)))
 
     # 3. Mix the linear model and the terms, as held-out rows show best.
-    alone = settings.r or settings.additive
-    shares = np.eye(2)[1] if alone or not folds else folds.shares()
+    mixes = not (settings.r or settings.additive)
+    shares = folds.shares() if folds and mixes else np.eye(2)[1]
 
     # 4. Boost a detail on what they leave, and stop it on held-out rows.
     bred = folds and breed(folds, shares, samples.encoded, encoding, source, settings)
@@ -85,7 +86,6 @@ def fit(source: Source, loss: Loss, settings: Settings) -> tuple[Fitted, bool]:
         fitted = with_scores(fitted, mixed, dates, held, etas, offsets)
     if loss.link == "log" and settings.smoothing != 0:
         fitted = fitted.with_model(balanced(fitted.model, fitted.encoding, raw))
-    first = raw.blocks[:HELD_BLOCKS]
     slopes = residual_slopes(fitted, state, columns.basis, join(first), left)
     fitted = replace(fitted, slopes=slopes, novelty=learn_novelty(encoding, first))
     fitted = with_errors(fitted, source, units, state.objective.loss, left)

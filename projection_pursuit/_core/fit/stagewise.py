@@ -90,9 +90,8 @@ def refine_knots(state: State) -> State:
     """Double the knots of the curves that use most of their basis, while that pays."""
     old, objective = state.terms.layout, state.objective
     used = state.prior.dof[:, 1 : old.size].sum(axis=1)
-    full = 4 * used >= 3 * (old.free[:, : old.size].sum(axis=1) - 1)
-    pairs = zip(full, old.smoothers, strict=True)
-    smoothers = tuple((f and s.finer()) or s for f, s in pairs)
+    pairs = zip(old.smoothers, used, strict=True)
+    smoothers = tuple((4 * d >= 3 * (s.size - 1) and s.finer()) or s for s, d in pairs)
     if smoothers == old.smoothers:
         return state
     # Knots must pay for their degrees of freedom, even where terms need not.

@@ -77,9 +77,18 @@ def parts(
             if part != "drop":
                 yield name, part, lineage
         return
-    for name, part, _ in step.transformers_:
+    for name, part, columns in step.transformers_:
         if step.output_indices_[name].stop:
-            yield name, part, take(lineage, step._transformer_to_input_indices[name])
+            yield name, part, take(lineage, positions(step, columns))
+
+
+def positions(step: ColumnTransformer, columns: Any) -> Array:
+    """Return the positions of the columns that one part reads."""
+    names = list(getattr(step, "feature_names_in_", []))
+    if not isinstance(columns, slice):
+        given = np.ravel(columns).tolist()
+        columns = [names.index(c) if isinstance(c, str) else c for c in given]
+    return np.arange(step.n_features_in_)[columns]
 
 
 def _side_by_side(step: FeatureUnion | ColumnTransformer, lineage: Array) -> Array:

@@ -22,7 +22,7 @@ from ..._model.plan import Lookup
 from ..._tables.names import column_names
 from .._estimators import Estimator
 from .._plan import make_plan
-from .lineage import steps
+from .lineage import positions, steps
 from .places import Place, members
 
 VOTING = VotingClassifier, VotingRegressor
@@ -76,11 +76,10 @@ def check_other(
 
 def _of_columns(model: ColumnTransformer) -> str | None:
     every = list(range(model.n_features_in_))
-    for name, part, columns in model.transformers_:
+    for _, part, columns in model.transformers_:
         if part == "drop" or isinstance(columns, slice):
             continue
-        taken = list(model._transformer_to_input_indices[name])
-        if np.size(columns) == len(every) and taken != every:
+        if np.size(columns) == len(every) and list(positions(model, columns)) != every:
             return "that reorders all the columns, or picks them by a mask"
     return None
 
