@@ -45,23 +45,25 @@ def centred(
         return Centred(values, values, modes, shares, _pvalue(values, modes, roots))
     design, unit = cells.T - cells @ shares, slopes.std[:, None, None] + 1e-300
     unshrunk = values + slopes.weights[:, columns] @ design.T
-    have = np.sum(shares @ (modes / unit) ** 2, axis=1)
+    axes, sizes, _ = np.linalg.svd(design * roots[:, None], full_matrices=False)
+    axes = axes[:, sizes > 1e-9 * sizes.max(initial=0)]
+    straight = np.sum((axes.T * roots @ modes / unit) ** 2, axis=(1, 2))
+    bent = np.sum(shares @ (modes / unit) ** 2, axis=1) - straight
 
-    def with_more(modes: Array, more: Array, have: Array) -> tuple[Array, Array]:
+    def topped_up(modes: Array, more: Array, have: Array) -> Array:
         """Add as much of `more` as the variance that they `have` falls short of it."""
         least = np.sum(shares @ more**2, axis=-1) + 1e-300
         lack = np.sqrt(1 - have.clip(0, least) / least)[:, None, None]
-        return np.dstack([modes, lack * unit * more]), have - least
+        return np.dstack([modes, lack * unit * more])
 
-    modes, have = with_more(modes, design @ slopes.modes[columns], have)
-    pvalue = _pvalue(unshrunk, modes, roots)
+    modes = topped_up(modes, design @ slopes.modes[columns], straight)
+    pvalue, rooted = _pvalue(unshrunk, modes, roots), values * roots
     # Bends that were shrunk or boosted are as unsure as a spline's, up to their own size.
-    line = np.linalg.lstsq(design * roots[:, None], (values * roots).T, 1e-9)[0]
-    sizes = deviation((values - line.T @ design.T) * roots)[:, None, None] / unit
+    sizes = deviation(rooted - rooted @ axes @ axes.T)[:, None, None] / unit
     z = design[:, :1].sum(axis=1)
     waves = np.cos(np.outer(ndtr(z / (2 * deviation(z * roots) + 1e-300)), WAVES))
     bends = np.minimum(sizes, BEND / fitted.n_rows**0.5) * (waves - shares @ waves)
-    return Centred(values, unshrunk, with_more(modes, bends, have)[0], shares, pvalue)
+    return Centred(values, unshrunk, topped_up(modes, bends, bent), shares, pvalue)
 
 
 def _pvalue(values: Array, modes: Array, roots: Array) -> float:

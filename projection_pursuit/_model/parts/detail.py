@@ -265,20 +265,31 @@ def _add_values(ranks: Array, terms: Terms, out: Array) -> None:
 
 @kernel
 def _mean_values(rests: Array, shifts: Array, curves: Array) -> Array:
-    """Average each term over its `rests`, for each shift: (outputs, shifts, terms)."""
-    (n_terms, n_outputs, n_points), n_rows = curves.shape, rests.shape[1]
-    lower, one = np.empty(n_rows, np.uint32), np.uint32(1)
-    out = np.empty((n_outputs, shifts.shape[1], n_terms))
-    for j in range(n_terms):
-        for g in range(shifts.shape[1]):
-            beyond = rests[j] + shifts[j, g]
-            _split_positions(n_points, lower, beyond)
+    """Average each term over its sorted `rests` plus each shift (outputs, shifts, terms).
+
+    A broken line is a sum of ramps, and a ramp's mean needs only the rows beyond its foot.
+    """
+    (n_terms, n_outputs, n_points), n = curves.shape, rests.shape[1]
+    out, ramps = np.empty((n_outputs, shifts.shape[1], n_terms)), np.empty(n_points)
+    sums, firsts = np.zeros(n + 1), np.zeros(n + 2, np.int64)
+    for j, rest in enumerate(rests):
+        low, density, firsts[:] = rest[0], n / (rest[-1] - rest[0] + 1), n
+        for i in range(n - 1, -1, -1):
+            sums[i], firsts[int((rest[i] - low) * density)] = sums[i + 1] + rest[i], i
+        for cell in range(n, -1, -1):
+            firsts[cell] = min(firsts[cell], firsts[cell + 1])
+        for g, shift in enumerate(shifts[j]):
+            for b in range(n_points):
+                i = firsts[int(min(max((b - shift - low) * density, 0.0), n))]
+                while i < n and rest[i] < b - shift:
+                    i += 1
+                ramps[b] = sums[i] - (b - shift) * (n - i)
             for k in range(n_outputs):
                 curve, total = curves[j, k], 0.0
-                for i in range(n_rows):
-                    first = np.float64(curve[lower[i]])
-                    total += first + beyond[i] * (curve[lower[i] + one] - first)
-                out[k, g, j] = total / n_rows
+                for b in range(n_points - 1):
+                    rise = np.float64(curve[b + 1]) - curve[b]
+                    total += rise * (ramps[b] - ramps[b + 1])
+                out[k, g, j] = curve[0] + total / n
     return out
 
 
