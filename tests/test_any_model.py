@@ -136,7 +136,13 @@ def test_any_model_can_be_read_and_exported(seed):
     assert np.isfinite(inspection.gradients(model, X)).all()
     assert not np.isnan(inspection.novelty(model, X)).any()
 
+    effects = inspection.effects(model, X)
+    assert np.isfinite(effects.to_frame()[["value", "low", "high", "pvalue"]]).all(
+        axis=None
+    )
+
     plt.switch_backend("agg")
+    plotting.EffectDisplay(effects).plot().figure_.canvas.draw()
     plotting.RidgeFunctionDisplay.from_estimator(model, X, y).figure_.canvas.draw()
     plotting.ProjectionDisplay.from_estimator(model, X, y)
     plotting.TrainingDisplay.from_estimator(model)

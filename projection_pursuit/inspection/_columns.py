@@ -59,7 +59,7 @@ class Table:
         typical = shares.cumsum().searchsorted([0.1, 0.5, 0.9])
         samples = np.array([self.X[:, :FEW_ROWS]] * len(typical))
         if all(np.allclose(X[columns], X[columns, :1], 1e-6, 1e-6) for X in probes):
-            found = self.dependence(columns, cells)
+            found = tuple(a * moved.any() for a in self.dependence(columns, cells))
             samples[:, columns] = cells.T[typical, :, None]
         else:
             each = [self._mixed(k, cell) for cell in (*grid, *more)]

@@ -10,7 +10,7 @@ from export.onnx_running import run
 from numpy.testing import assert_allclose, assert_equal
 
 from projection_pursuit.export import from_json, to_c, to_json, to_onnx
-from projection_pursuit.inspection import explain
+from projection_pursuit.inspection import effects, explain
 
 NAMES = ["regressor", "outputs", "classes"]
 
@@ -59,3 +59,12 @@ def test_a_detail_that_takes_back_all_the_curves(name, tmp_path):
     assert_allclose(
         found.base_values + found.values.sum(axis=1), eta, rtol=0, atol=1e-8
     )
+
+
+def test_a_migrated_model_has_effects():
+    model, X, _ = case("migrated regressor")
+    found = effects(model, X := X[:300], features=[0])
+    (name, effect), *_ = found.items()
+    means = [model.predict(X.assign(**{name: cell})).mean() for cell in effect.grid]
+    assert_allclose(np.diff(effect.values), np.diff(means), atol=1e-9)
+    assert effect.std.all()

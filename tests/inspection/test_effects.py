@@ -165,6 +165,12 @@ def test_constant_and_empty_columns_and_targets_have_no_effect():
     assert not effects(regressor().fit(rows, 0 * y), rows)["a"].values.any()
 
 
+def test_a_column_that_a_pipeline_drops_has_no_effect():
+    steps = make_column_transformer((StandardScaler(), ["a", "b"]))
+    found = effects(make_pipeline(steps, regressor(detail=True)).fit(X, y), X)
+    assert found["idle"].pvalue == found["site"].pvalue == 1 > found["a"].pvalue
+
+
 def test_bad_arguments_are_named():
     model = regressor(r=1).fit(X, y)
     for arguments, words in ({"features": ["z"]}, "'z'"), ({"alpha": 2}, "alpha"):

@@ -15,8 +15,6 @@ from ..reader import Reader
 #: (outputs, points), but for a constant, and its errors' modes along a further axis. With
 #: no columns there is one point, and no constant is left out.
 Dependence = Callable[[Array, Array], tuple[Array, Array]]
-#: A mean over more rows than this is taken over as many slices of their projection.
-N_SLICES = 512
 
 
 class Part(ABC):
@@ -74,13 +72,3 @@ def changes(values: Array) -> Array:
 def ratio(rise: Array, run: Array) -> Array:
     """Return slopes, which are 0 without a run."""
     return rise / np.where(run, run, np.inf)
-
-
-def slices(ordered: Array, count: int = N_SLICES) -> Array:
-    """Return the means of up to `count` equal slices of the last axis."""
-    if (n := ordered.shape[-1]) <= count:
-        return ordered
-    ends = np.linspace(0, n, count + 1)
-    last = np.minimum(ends.astype(int), n - 1)
-    sums = ordered.cumsum(axis=-1)[..., last] - (last + 1 - ends) * ordered[..., last]
-    return np.diff(sums) * (count / n)

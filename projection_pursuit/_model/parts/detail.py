@@ -11,7 +11,7 @@ from ..._utils.jit import kernel
 from ..encoding import Encoding
 from ..plan import Sums, cast
 from ..reader import Reader
-from .base import Dependence, Part, changes, ratio, slices
+from .base import Dependence, Part, changes, ratio
 
 #: The `reads`, `weights`, `bias` and `curves` of a detail.
 Terms = tuple[Array, Array, Array, Array]
@@ -126,9 +126,8 @@ class Detail(Part):
             moved = X[:, :1].repeat(cells.shape[1], axis=1)
             moved[columns], read = cells, np.isin(self.columns, columns)
             terms = weights[:, read].any(axis=1) | (not len(columns))
-            rests = slices(np.sort(weights[terms] * ~read @ ranks))
+            rests = weights[terms] * ~read @ ranks + self.bias[terms, None]
             shifts = weights[terms] * read @ self._ranked(moved)
-            rests += self.bias[terms, None]
             means = _mean_values(rests, shifts, self.curves[terms])
             modes = self._modes(means / sizes[:, None, None], moved)
             return self.gain[:, None] * means.sum(axis=2), modes
@@ -265,25 +264,31 @@ def _add_values(ranks: Array, terms: Terms, out: Array) -> None:
 
 @kernel
 def _mean_values(rests: Array, shifts: Array, curves: Array) -> Array:
-    """Average each term over its sorted `rests` plus each shift (outputs, shifts, terms).
+    """Average each term over its `rests` plus each shift (outputs, shifts, terms).
 
-    A broken line is a sum of ramps, and a ramp's mean needs only the rows beyond its foot.
+    A broken line is a sum of ramps. A ramp's mean needs the sums over the cells beyond its
+    foot, and the few rows in that foot's own cell, which are kept as a chain.
     """
     (n_terms, n_outputs, n_points), n = curves.shape, rests.shape[1]
     out, ramps = np.empty((n_outputs, shifts.shape[1], n_terms)), np.empty(n_points)
-    sums, firsts = np.zeros(n + 1), np.zeros(n + 2, np.int64)
     for j, rest in enumerate(rests):
-        low, density, firsts[:] = rest[0], n / (rest[-1] - rest[0] + 1), n
-        for i in range(n - 1, -1, -1):
-            sums[i], firsts[int((rest[i] - low) * density)] = sums[i + 1] + rest[i], i
-        for cell in range(n, -1, -1):
-            firsts[cell] = min(firsts[cell], firsts[cell + 1])
+        low, density = rest.min(), n / (rest.max() - rest.min() + 1)
+        beyond, last, chain = np.zeros((n + 1, 2)), np.full(n + 1, -1), np.full(n, -1)
+        for i in range(n):
+            cell = int((rest[i] - low) * density)
+            chain[i], last[cell] = last[cell], i
+            beyond[cell, 0] += 1
+            beyond[cell, 1] += rest[i]
+        for cell in range(n - 1, -1, -1):
+            beyond[cell, 0] += beyond[cell + 1, 0]
+            beyond[cell, 1] += beyond[cell + 1, 1]
         for g, shift in enumerate(shifts[j]):
             for b in range(n_points):
-                i = firsts[int(min(max((b - shift - low) * density, 0.0), n))]
-                while i < n and rest[i] < b - shift:
-                    i += 1
-                ramps[b] = sums[i] - (b - shift) * (n - i)
+                foot = b - shift
+                cell = int(min(max((foot - low) * density + 1, 0.0), n))
+                ramps[b], i = beyond[cell, 1] - foot * beyond[cell, 0], last[cell - 1]
+                while i >= 0:
+                    ramps[b], i = ramps[b] + max(rest[i] - foot, 0), chain[i]
             for k in range(n_outputs):
                 curve, total = curves[j, k], 0.0
                 for b in range(n_points - 1):

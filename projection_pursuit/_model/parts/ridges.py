@@ -12,13 +12,13 @@ from ..curves import add_curve_changes, evaluate_curves, locate, subdivision
 from ..encoding import Encoding
 from ..plan import Sums, cast, cast_limits
 from ..reader import Reader
-from .base import Dependence, Part, changes, ratio, slices
+from .base import Dependence, Part, changes, ratio
 
 #: A curve, whose deviation is 1, is straight between two points if its tangent misses by
 #: less than this. Its slope then has more correct digits than its secant.
 STRAIGHT = 1e-14
-#: The errors of a mean are found from so many rows, and so many slices of them.
-FEW_ROWS, FEW_SLICES = 200, 16
+#: A mean over many rows is taken over so many slices. Its errors are found from fewer.
+N_SLICES, FEW_ROWS, FEW_SLICES = 512, 200, 16
 
 FIELDS = {
     "directions": Field("terms encoded"),
@@ -249,7 +249,7 @@ class RidgeTerms(Part):
             return self._split(*flat), Z.shape[1:]
 
         ordered = np.take_along_axis(rests, rests[1:].argsort(), axis=2)
-        Z, shape = split(slices(ordered))
+        Z, shape = split(_slices(ordered))
         values = self._curves(*Z)[0].reshape(shape).mean(axis=2)
         modes = np.zeros((self.loadings.shape[1], n_points, 0))
         if self.posterior:
@@ -257,7 +257,7 @@ class RidgeTerms(Part):
             slopes = self._curves(*Z)[1].reshape(shape) / shape[2]
             pulls = slopes @ X[:, :FEW_ROWS].T
             pulls[..., columns] = slopes.sum(axis=2, keepdims=True) * cells.T
-            Z, shape = split(slices(ordered, FEW_SLICES))
+            Z, shape = split(_slices(ordered, FEW_SLICES))
             moves = self.curve_modes(np.add(*Z))
             moves = moves.reshape(*shape, moves.shape[2]).mean(axis=2)
             moves = moves + pulls @ self.modes.directions
@@ -313,6 +313,16 @@ class RidgeTerms(Part):
             return terms
         posterior = Posterior(**node["posterior"].arrays(POSTERIOR, sizes))
         return replace(terms, posterior=posterior)
+
+
+def _slices(ordered: Array, count: int = N_SLICES) -> Array:
+    """Return the means of up to `count` equal slices of the last axis."""
+    if (n := ordered.shape[-1]) <= count:
+        return ordered
+    ends = np.linspace(0, n, count + 1)
+    last = np.minimum(ends.astype(int), n - 1)
+    sums = ordered.cumsum(axis=-1)[..., last] - (last + 1 - ends) * ordered[..., last]
+    return np.diff(sums) * (count / n)
 
 
 def _clip(values: Array, low: Array, high: Array) -> Array:
