@@ -114,13 +114,14 @@ def _step(ranks: Array, terms: tuple, limits: tuple, rows: tuple) -> tuple:
     """Do as `Booster.step`, given the `rows`' residuals, curvatures and change of eta."""
     (weights, bias, curves, rising), (ridge, least, most) = terms, limits
     (n_terms, n_outputs, n_points), n_rows = curves.shape, ranks.shape[1]
-    gains, moved = np.full(n_terms, 1e-300), np.zeros(n_terms, np.bool_)
-    places = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
+    gains, moved = np.zeros(n_terms), np.zeros(n_terms, np.bool_)
+    cells, slots = places = np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16)
     lanes, sums = np.empty(8 * n_points, np.float32), np.empty((2, n_points))
     steps, four = np.zeros((n_outputs, n_points + 1), np.float32), lanes.reshape(-1, 4)
-    table, (cells, slots) = np.empty(FINE * n_points, np.float32), places
+    table, spread = np.empty(FINE * n_points, np.float32), 2 / ridge / (1 - CORRELATION)
     for j in range(n_terms):
         _place(ranks, weights[j], bias[j], n_points, places)
+        by_chance = 1e-300  # The gain that noise would bring, times the ridge.
         for k in range(n_outputs):
             residual, curvature, eta = rows[0][k], rows[1][k], rows[2][k]
             lanes[:], step = 0, steps[k, :-1]
@@ -135,6 +136,8 @@ def _step(ranks: Array, terms: tuple, limits: tuple, rows: tuple) -> tuple:
                 _keep_rising(curves[j, k], step)
             for b in range(n_points):
                 gains[j] += sums[0, b] * step[b]
+                by_chance += sums[1, b] / np.sqrt(1 + sums[1, b] * spread)
+        gains[j] = max(gains[j], 0.0) * ridge / by_chance
         moved[j] = gains[j] > least and most != 0
         most -= moved[j]
         for k in range(n_outputs * moved[j]):
@@ -156,12 +159,11 @@ def _place(ranks: Array, weights: Array, bias: float, size: int, out: tuple) -> 
     Rows take turns among four slots, so that an addition need not wait for the last one.
     """
     Z, last = np.empty(TILE, np.float32), np.float32(FINE * (size - 1))
-    used = np.nonzero(weights)[0]
     for start in range(0, ranks.shape[1], len(Z)):
         cells, slots = out[0][start : start + TILE], out[1][start : start + TILE]
         for i in range(TILE):
             Z[i] = FINE * bias + 0.5
-        for a in used:
+        for a in np.nonzero(weights)[0]:
             weight, column = np.float32(FINE) * weights[a], ranks[a, start:]
             for i in range(len(cells)):
                 Z[i] += weight * column[i]

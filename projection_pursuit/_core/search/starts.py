@@ -31,15 +31,14 @@ CLEAR = 0.15
 def starts(state: State) -> Iterator[State]:
     """Yield `state` plus one new term, for each of the best distinct candidates."""
     rng, covariance = state.objective.settings.rng, state.objective.rows.covariance
-    n_columns = len(covariance)
 
     def random(count: int) -> Array:
-        drawn = rng.standard_normal((count, n_columns))
-        drawn[::2] *= rng.random_sample(drawn[::2].shape) < 3 / n_columns
+        drawn = rng.standard_normal((count, len(covariance)))
+        drawn[::2] *= rng.random_sample(drawn[::2].shape) < 3 / len(covariance)
         return drawn * np.sqrt(state.prior.relevance)
 
-    found = np.vstack([*_from_moments(state), np.eye(n_columns), random(N_RANDOM)])
-    screened = [_screen(state, found)]
+    quick = *_from_moments(state), np.eye(len(covariance)), random(N_RANDOM)
+    screened = [_screen(state, np.vstack(quick))]
     if screened[0][-1].max(initial=0) < CLEAR * state.misfit():
         screened.append(_screen(state, random(N_RANDOM**2)))
     found, residual, curvature, gain = map(np.concatenate, zip(*screened, strict=True))
@@ -98,8 +97,7 @@ def _screen(state: State, directions: Array) -> tuple[Array, ...]:
     curvature, residual = sums[..., :1], sums[..., 1:]
     # Thin bins lean on the straight line, which so also wins a tie.
     slopes = BIN_CENTRES @ residual / (BIN_CENTRES**2 @ curvature + 1e-300)
-    prior = curvature[:1].sum() / N_BINS / 4
+    curvature += (prior := curvature[:1].sum() / N_BINS / 4)
     residual += prior * BIN_CENTRES[:, None] * slopes[:, None]
-    curvature += prior
     gain = np.einsum("cbk,cbk->c", residual / curvature, residual)
     return directions, residual, curvature, gain
