@@ -64,7 +64,7 @@ def breed(
     terms = SmallTerms.flat(count, len(detail.columns), detail.curves.shape[1:])
 
     ranks, runs, held_etas = _ranked(detail, encoded[: folds.n_blocks]).X, [], []
-    rng = np.random.default_rng(list(settings.rng.bytes(8)))
+    rng = np.random.default_rng(list(settings.rng.bytes(16)))
     for fold, (members, start) in enumerate(zip(folds.members, main, strict=True)):
         training = np.delete(np.arange(start.shape[1]), members)
         order, places = np.append(training, members), np.arange(fold, count, len(main))
