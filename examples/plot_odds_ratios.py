@@ -41,5 +41,6 @@ print(f"80 against 60 years: {ratio:.1f} ({low:.1f} to {high:.1f})")
 # %%
 # The table
 # ---------
+# By chance, about one column in twenty that makes no difference has p < 0.05.
 
 print(found)
